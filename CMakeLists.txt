@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(logbook VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Flight recorder for Kubernetes, and a controller for Knative Serving")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+# Each folder is one library, listed after all that it may use.
+foreach(folder base proto net kube registry store watcher reconcile capture query api cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

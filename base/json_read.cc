@@ -1,0 +1,165 @@
+// Every use of simdjson, whose header is slow to compile.
+
+#include <simdjson.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/json_text.h"
+
+namespace logbook {
+namespace {
+
+namespace dom = simdjson::dom;
+namespace ondemand = simdjson::ondemand;
+
+// A parser keeps buffers several times the size of its largest text. Above this, they are freed.
+constexpr size_t kKeptCapacityBytes = 256 << 10;
+
+void check(simdjson::error_code error) {
+  if (error == simdjson::DEPTH_ERROR) {
+    throw Error(Error::kInvalid, "JSON is nested more than {} levels deep", kMaxJsonDepth);
+  }
+  if (error != simdjson::SUCCESS) {
+    throw Error(Error::kInvalid, "not valid JSON: {}", simdjson::error_message(error));
+  }
+}
+
+template <typename T>
+T take(simdjson::simdjson_result<T> result) {
+  check(result.error());
+  return std::move(result).value_unsafe();
+}
+
+template <typename Parser>
+Parser& parser_for(size_t bytes) {
+  thread_local Parser parser;
+  const size_t wanted = std::max(bytes, kKeptCapacityBytes);
+  if (parser.capacity() != wanted) {
+    parser = Parser();
+    check(parser.allocate(wanted, kMaxJsonDepth + 1));
+  }
+  return parser;
+}
+
+// simdjson reads a little past the end of its input.
+const std::string& padded(std::string_view text) {
+  thread_local std::string copy;
+  if (copy.capacity() > std::max(2 * text.size(), kKeptCapacityBytes)) std::string().swap(copy);
+  copy.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
+  return copy;
+}
+
+dom::element parse_dom(std::string_view text) {
+  return take(parser_for<dom::parser>(text.size()).parse(padded(text).data(), text.size(), false));
+}
+
+Json convert(dom::element element, std::string_view skip) {
+  switch (element.type()) {
+    case dom::element_type::OBJECT: {
+      const dom::object object = element.get_object().value_unsafe();
+      Json::Members members;
+      members.reserve(object.size());
+      for (const auto [key, value] : object) {
+        if (skip.empty() || key != skip) members.emplace_back(key, convert(value, skip));
+      }
+      return Json::object(std::move(members));
+    }
+    case dom::element_type::ARRAY: {
+      const dom::array array = element.get_array().value_unsafe();
+      Json::Array items;
+      items.reserve(array.size());
+      for (const dom::element item : array) items.push_back(convert(item, skip));
+      return Json::array(std::move(items));
+    }
+    case dom::element_type::STRING:
+      return element.get_string().value_unsafe();
+    case dom::element_type::INT64:
+      return element.get_int64().value_unsafe();
+    case dom::element_type::UINT64:  // past int64, an API server holds a float too
+    case dom::element_type::DOUBLE:
+      return element.get_double().value_unsafe();
+    case dom::element_type::BOOL:
+      return element.get_bool().value_unsafe();
+    default:
+      return nullptr;
+  }
+}
+
+std::string text_of(simdjson::simdjson_result<dom::element> field) {
+  std::string_view text;
+  return field.get(text) == simdjson::SUCCESS ? std::string(text) : std::string();
+}
+
+// Walks a padded copy of a text, and answers with slices of the original.
+class Slicer {
+ public:
+  explicit Slicer(std::string_view text) : text_(text), copy_(padded(text)) {
+    auto& parser = parser_for<ondemand::parser>(text.size());
+    check(parser.iterate(copy_.data(), text.size(), copy_.size()).get(document_));
+  }
+
+  ondemand::document& document() { return document_; }
+
+  std::string_view slice(ondemand::value value) const {
+    const std::string_view raw = take(simdjson::to_json_string(value));
+    return text_.substr(raw.data() - copy_.data(), raw.size());
+  }
+
+ private:
+  std::string_view text_;
+  const std::string& copy_;
+  ondemand::document document_;
+};
+
+}  // namespace
+
+Json Json::parse(std::string_view text, std::string_view skip) {
+  return convert(parse_dom(text), skip);
+}
+
+Header read_header(std::string_view object) {
+  const dom::element root = parse_dom(object);
+  if (!root.is_object()) throw Error(Error::kInvalid, "not a JSON object");
+  auto metadata = root["metadata"];
+  Header header{.api_version = text_of(root["apiVersion"]),
+                .kind = text_of(root["kind"]),
+                .ns = text_of(metadata["namespace"]),
+                .name = text_of(metadata["name"]),
+                .uid = text_of(metadata["uid"]),
+                .resource_version = text_of(metadata["resourceVersion"]),
+                .terminating = metadata["deletionTimestamp"].is_string()};
+  if (dom::array owners; metadata["ownerReferences"].get(owners) == simdjson::SUCCESS) {
+    for (const dom::element owner : owners) header.owner_uids.push_back(text_of(owner["uid"]));
+  }
+  header.involved_uid = text_of(root["involvedObject"]["uid"]);
+  if (header.involved_uid.empty()) header.involved_uid = text_of(root["regarding"]["uid"]);
+  return header;
+}
+
+std::string_view raw_member(std::string_view object, std::string_view key) {
+  Slicer slicer(object);
+  ondemand::object members = take(slicer.document().get_object());
+  auto found = members.find_field_unordered(key);
+  if (found.error() == simdjson::NO_SUCH_FIELD) return {};
+  return slicer.slice(take<ondemand::value>(std::move(found)));
+}
+
+std::vector<std::string_view> raw_items(std::string_view array) {
+  std::vector<std::string_view> items;
+  if (array.empty() || array == "null") return items;
+  Slicer slicer(array);
+  for (auto item : take(slicer.document().get_array())) {
+    items.push_back(slicer.slice(take<ondemand::value>(std::move(item))));
+  }
+  return items;
+}
+
+std::string minify(std::string_view text) {
+  std::string small(text.size() + simdjson::SIMDJSON_PADDING, ' ');
+  size_t size = 0;
+  check(simdjson::minify(text.data(), text.size(), small.data(), size));
+  small.resize(size);
+  return small;
+}
+
+}  // namespace logbook

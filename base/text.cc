@@ -1,0 +1,27 @@
+#include "base/text.h"
+
+#include <absl/strings/escaping.h>
+#include <re2/re2.h>
+
+namespace logbook {
+
+std::string printable(std::string_view text) {
+  static const RE2 harmless(R"(([^\p{Cc}\p{Cs}\x{2028}-\x{202e}\x{2066}-\x{2069}]*))");
+  std::string line;
+  re2::StringPiece rest(text.data(), text.size());
+  for (re2::StringPiece run; RE2::Consume(&rest, harmless, &run); rest.remove_prefix(1)) {
+    line.append(run.data(), run.size());
+    if (rest.empty()) break;
+    line += absl::CHexEscape(absl::string_view(rest.data(), 1));
+  }
+  return line;
+}
+
+std::string_view truncated(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
+  while (max_bytes > 0 && continues_character(text[max_bytes])) --max_bytes;
+  return text.substr(0, max_bytes);
+}
+
+}  // namespace logbook
