@@ -1,0 +1,1 @@
+logbook_library(kube USES base)

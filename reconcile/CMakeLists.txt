@@ -1,0 +1,4 @@
+add_subdirectory(pure)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/serving/CMakeLists.txt)
+  add_subdirectory(serving)
+endif()

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "reconcile/pure/input.h"
+#include "store/record.h"
+
+namespace logbook {
+
+// Names a question that a view can ask: one object, one index term, or one kind in a namespace.
+// It is a hash, so a collision costs a needless pass and nothing else.
+using Topic = uint64_t;
+Topic object_topic(const ObjectKey& key);
+Topic term_topic(std::string_view kind, std::string_view ns, std::string_view term);
+
+// The state of a controller's inputs: the fold of the log's observations. The engine and replay
+// both build it with apply(), so they see the same.
+class Projection {
+ public:
+  struct Entry {
+    Seq seq = 0;   // the observation that this is from
+    Seq born = 0;  // the first observation of this UID that was folded
+    bool deleted = false;
+    std::string text;  // the trimmed object: far smaller than a Json
+    std::vector<std::string> terms;
+  };
+
+  explicit Projection(std::vector<Input> inputs);
+
+  // Returns the topics whose answers changed.
+  std::vector<Topic> apply(const Record& record);
+
+  const std::vector<Input>& inputs() const { return inputs_; }
+  const Input* input(std::string_view kind) const;
+  const Entry* entry(const ObjectKey& key) const;
+  Object object(const Entry& entry) const;  // of one that is not deleted
+
+  // Living objects, in key order. An empty term matches every object in the namespace.
+  std::vector<ObjectKey> find(std::string_view kind, std::string_view ns,
+                              std::string_view term) const;
+  std::vector<ObjectKey> all(std::string_view kind) const;
+
+ private:
+  void index(const ObjectKey& key, const Entry& entry, bool add, std::vector<Topic>& topics);
+  void bury(const ObjectKey& key, Seq seq);
+  void remember(Seq seq, Json json) const;
+
+  std::vector<Input> inputs_;
+  std::map<ObjectKey, Entry> entries_;
+  std::unordered_map<Topic, std::set<std::string>> names_by_term_;
+  std::deque<std::pair<ObjectKey, Seq>> tombstones_;  // oldest first
+  // Recently used entries, parsed. The slot is the entry's seq, modulo the size.
+  mutable std::vector<std::pair<Seq, Json>> parsed_;
+};
+
+}  // namespace logbook

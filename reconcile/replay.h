@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "reconcile/pure/controller.h"
+#include "store/reader.h"
+
+namespace logbook {
+
+// Makes the controller that a Settings record names, from its flags. Throws if there is none such.
+using ControllerFactory = std::function<Controller(const std::string& name, const Json& flags)>;
+
+// A place where this build plans otherwise than what the log shows.
+struct Difference {
+  Seq seq = 0;
+  Time time;
+  std::string reconciler;
+  ObjectKey subject;
+  std::string summary;  // one line for a person
+  Json recorded;        // plans, as in reconcile/pure/plan.h
+  Json recomputed;
+};
+
+struct ReplayRange {
+  Seq from = 0;
+  Seq to = UINT64_MAX;
+  std::function<bool(const ObjectKey&)> wanted;  // of a subject; unset takes all
+};
+
+struct ReplayTotals {
+  uint64_t decisions = 0;  // recomputed
+  uint64_t differences = 0;
+};
+
+// Returns whether to go on.
+using DifferenceVisitor = std::function<bool(const Difference&)>;
+
+// Folds the log, runs each decision's reconciler at its position and time, and compares the plans.
+ReplayTotals replay(const Reader& log, const ControllerFactory& make, const ReplayRange& range,
+                    const DifferenceVisitor& visit);
+
+// For a log made while another controller ran: each create and delete of that controller's that
+// `controller` would not have made, and what it would still do at the end.
+ReplayTotals second_guess(const Reader& log, const Controller& controller, const ReplayRange& range,
+                          const DifferenceVisitor& visit);
+
+}  // namespace logbook

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/loop.h"
+#include "store/log.h"
+#include "store/record.h"
+
+namespace logbook {
+
+// Where a stream of one kind resumes.
+struct Cursor {
+  std::string kind;
+  std::string ns;  // empty: every namespace
+  std::string resource_version;
+  Time time;  // when the log was last known to be complete up to here
+};
+
+// The log's one writer. It numbers and dates records, redacts them, decides whether an observation
+// is news, writes, and then tells its subscribers. One thread uses it.
+//
+// Versions arrive by several roads, in any order. For each name:
+//  - a version that the log already has is dropped;
+//  - one that is older than the name's state, or whose UID has been deleted, is kept as `late`;
+//  - a new UID under a living name first infers the deletion of the old one;
+//  - a deletion with no resource version ends that UID, and no other;
+//  - unless a watch reported it, the first version of a UID is kAdded and the rest are kModified.
+class Journal {
+ public:
+  // What the log has as a living object's state.
+  struct Head {
+    ObjectKey key;
+    std::string uid;
+    std::string resource_version;
+  };
+
+  Journal(Log& log, std::function<Time()> clock);
+  ~Journal();
+
+  // The records, and the cursor if any, reach the disk together or not at all.
+  void observe(std::vector<Observation> observations, const std::optional<Cursor>& cursor = {});
+  // Infers that this UID is gone. Does nothing unless it is the one living under that name.
+  void infer_deletion(const ObjectKey& key, const std::string& uid, Observation::Source source);
+  // Any record but an observation. After a Coverage that is `rewound`, the next version of each
+  // name in its scope becomes that name's state, whatever its number and UID.
+  Seq append(Record::Body body);
+
+  Seq last() const;
+  std::optional<Cursor> cursor(const std::string& kind, const std::string& ns) const;
+  std::optional<Head> head(const ObjectKey& key) const;
+  std::vector<Head> heads(const Scope& scope) const;
+
+  // The callback gets each record after it is written, and must not write.
+  Pending subscribe(std::function<void(const Record&)> callback);
+
+  const Log& log() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace logbook

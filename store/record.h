@@ -1,0 +1,134 @@
+#pragma once
+
+// The five kinds of record that make up the log.
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/resource.h"
+
+namespace logbook {
+
+// A position in the log. The first record is 1, and no number is skipped. 0 is "none".
+using Seq = uint64_t;
+
+// One version of an object, or its deletion.
+struct Observation {
+  enum class Change { kAdded, kModified, kDeleted };
+  enum class Source { kWatch, kList, kFence, kReply, kImport, kAudit };
+
+  Change change = Change::kModified;
+  Source source = Source::kWatch;
+  ObjectKey key;
+  std::string uid;
+  std::string resource_version;  // empty for a deletion that came with none
+  // The UIDs of its owners and, for an Event, of what it is about.
+  std::vector<std::string> parents;
+  // Compact JSON with its kind and apiVersion. An inferred deletion has the last known version.
+  std::string object;
+  // Nobody reported this change. It follows from a list, a 404 or a new UID under the name.
+  bool inferred = false;
+  // The log already held something newer, so this is history and never state.
+  bool late = false;
+  std::string user;  // who asked for it, where an audit log says
+
+  bool operator==(const Observation&) const = default;
+};
+
+// What the log knows of a kind.
+struct Coverage {
+  enum class State {
+    kFollowed,  // from here on
+    kHole,      // changes between `since` and this record may be missing
+    kDropped,   // not followed from here on
+  };
+
+  State state = State::kFollowed;
+  Resource resource;  // a hole with no kind is one in every kind
+  std::string ns;     // empty: every namespace
+  Time since;
+  std::string reason;
+  // With a hole: resource versions went backwards, so earlier ones say nothing about later ones.
+  bool rewound = false;
+
+  bool operator==(const Coverage&) const = default;
+};
+
+// One pass of a reconciler. It saw the state made by every record before this one.
+struct Decision {
+  struct Read {
+    ObjectKey key;
+    Seq seq = 0;  // the observation that answered; 0 if the object was not seen
+    bool operator==(const Read&) const = default;
+  };
+
+  std::string reconciler;
+  ObjectKey subject;
+  Seq cause = 0;  // the record that woke it; 0 for a start or a timer
+  Time now;
+  std::vector<Read> reads;
+  Json feedback;  // see reconcile/pure/feedback.h; null if there was none
+  Json plan;      // see reconcile/pure/plan.h; null if there was nothing to do
+
+  bool operator==(const Decision&) const = default;
+};
+
+// What became of one action of a decision.
+struct Outcome {
+  enum class Result {
+    kConfirmed,  // its fence read `target` and found what the plan assumed
+    kStopped,    // its fence found otherwise, so it was never sent
+    kDone,
+    kConflict,  // the target was no longer the version that it was planned from
+    kRefused,
+    kUnknown,   // no answer came
+    kWithheld,  // a dry run: it would have been sent
+  };
+
+  Seq decision = 0;
+  int action = 0;  // an index into the plan's actions
+  Result result = Result::kDone;
+  ObjectKey target;
+  // The version of the target that a write made, or that a fence read.
+  std::string uid;
+  std::string resource_version;
+  int code = 0;  // HTTP's
+  std::string message;
+
+  bool operator==(const Outcome&) const = default;
+};
+
+// What ran from here on.
+struct Settings {
+  std::string build;
+  std::string controller;  // empty when only recording
+  Json flags;
+  Json effective;  // the controller's last good settings
+
+  bool operator==(const Settings&) const = default;
+};
+
+struct Record {
+  using Body = std::variant<Observation, Coverage, Decision, Outcome, Settings>;
+
+  Seq seq = 0;
+  Time time;
+  Body body;
+
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(&body);
+  }
+  bool operator==(const Record&) const = default;
+};
+
+// An observation of `object`, which is JSON text. With a `resource`, the kind and apiVersion that
+// list items lack are filled in. Throws Error::kInvalid if it has no kind or no name.
+Observation observe(Observation::Change change, Observation::Source source, std::string_view object,
+                    const Resource* resource = nullptr);
+
+}  // namespace logbook
