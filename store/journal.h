@@ -9,6 +9,7 @@
 #include "base/loop.h"
 #include "store/log.h"
 #include "store/record.h"
+#include "store/redaction.h"
 
 namespace logbook {
 
@@ -20,6 +21,21 @@ struct Cursor {
   Time time;  // when the log was last known to be complete up to here
 };
 
+// How much history to keep. Zero is no limit. The present state is kept whatever its size.
+struct Retention {
+  Duration max_age{};
+  uint64_t max_bytes = 0;
+};
+
+struct JournalOptions {
+  Redaction redaction;
+  Retention retention;
+  // Called from maintain() when the disk works again after records were lost, or when a damaged
+  // store has been replaced. The Journal is then what the disk holds, plus a hole: whatever was
+  // built from its records, heads or cursors must be made again. It may drop subscriptions.
+  std::function<void()> on_reset;
+};
+
 // The log's one writer. It numbers and dates records, redacts them, decides whether an observation
 // is news, writes, and then tells its subscribers. One thread uses it.
 //
@@ -29,6 +45,10 @@ struct Cursor {
 //  - a new UID under a living name first infers the deletion of the old one;
 //  - a deletion with no resource version ends that UID, and no other;
 //  - unless a watch reported it, the first version of a UID is kAdded and the rest are kModified.
+//
+// On a Log opened with kKeepGoing no call throws for the disk's sake: the Journal goes on in
+// memory, subscribers still get every record, and maintain() tries the disk again. With kWrite,
+// such a call throws.
 class Journal {
  public:
   // What the log has as a living object's state.
@@ -38,7 +58,7 @@ class Journal {
     std::string resource_version;
   };
 
-  Journal(Log& log, std::function<Time()> clock);
+  Journal(Log& log, std::function<Time()> clock, JournalOptions options = {});
   ~Journal();
 
   // The records, and the cursor if any, reach the disk together or not at all.
@@ -48,6 +68,10 @@ class Journal {
   // Any record but an observation. After a Coverage that is `rewound`, the next version of each
   // name in its scope becomes that name's state, whatever its number and UID.
   Seq append(Record::Body body);
+
+  // Call about once a second. It syncs the disk, takes one bounded step of retention, and recovers
+  // from disk trouble. Records survive the death of the process without it, but not a power cut.
+  void maintain();
 
   Seq last() const;
   std::optional<Cursor> cursor(const std::string& kind, const std::string& ns) const;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "store/reader.h"
+
+namespace logbook {
+
+// What goes into a capture. By default, the whole log.
+struct Selection {
+  Seq from = 0;  // the state that these records start from goes in too
+  Seq to = UINT64_MAX;
+  // Either narrows it to some objects. The decisions about them go in too, with the Settings and
+  // the other objects that those read, so that the capture replays anywhere.
+  std::string ns;
+  std::optional<std::set<ObjectKey>> keys;
+  // Whatever this refuses stays out, as do the decisions that read it. Unset allows all.
+  std::function<bool(const ObjectKey&)> allowed;
+};
+
+// Gets a line without its newline. Returns whether to go on.
+using LineSink = std::function<bool(std::string_view)>;
+
+// Writes JSON Lines, as docs/captures.md describes them. Returns how many.
+uint64_t export_capture(const Reader& log, const Selection& selection, const LineSink& sink);
+
+}  // namespace logbook

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+
+namespace logbook {
+
+// The values that never reach the log. Each is replaced by a keyed hash, so that a change still
+// shows as a change. A Secret's data, stringData and last-applied annotation are always among them.
+class Redaction {
+ public:
+  // KIND:PATH, such as
+  //   ConfigMap:data
+  //   Pod:spec.containers[*].env[*].value
+  //   *:metadata.annotations["example.com/token"]
+  // KIND is a kind in any case, with or without its group, or `*`. `[*]` is every item or member.
+  // Every value at or under the path is hashed; the keys of objects stay.
+  struct Rule {
+    std::string text;  // as it was given
+    std::string kind;
+    std::vector<std::optional<std::string>> path;  // no value: `[*]`
+
+    // Throws Error::kInvalid, saying what a rule looks like.
+    static Rule parse(std::string_view text);
+    bool covers(std::string_view kind) const;
+    // Whether it hides any part of the field at `path` (written as in a rule) of that kind.
+    bool touches(std::string_view kind, std::string_view path) const;
+  };
+
+  Redaction() = default;
+  explicit Redaction(const std::vector<std::string>& rules);
+
+  // The operator's rules; the ones for Secrets are not among them.
+  const std::vector<Rule>& rules() const { return rules_; }
+
+  // Whether objects of this kind may hold anything to hide.
+  bool covers(std::string_view kind) const;
+  // Values that are already hashes stay as they are.
+  Json apply(std::string_view kind, Json object, std::string_view hash_key) const;
+
+ private:
+  std::vector<Rule> rules_;
+};
+
+}  // namespace logbook
