@@ -21,6 +21,7 @@ struct Request {
   std::vector<std::pair<std::string, std::string>> query;  // not yet escaped
   std::string body;
   Duration timeout = 30s;  // for a stream: the longest silence
+  std::string accept;      // the media types of the answer, if not plain JSON
 };
 
 struct Response {
