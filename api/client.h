@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace logbook::api {
+
+inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7447";
+
+struct ClientOptions {
+  std::string address{kDefaultAddress};
+  std::string token;
+  // TLS is used if this is given, or the address is not loopback or starts with "https://".
+  std::string certificate_authority_file;
+};
+
+// Calls the RPCs of proto/logbook/v1/logbook.proto by name, with messages in protobuf's JSON form:
+// members are in camelCase, empty ones are left out, and 64-bit fields such as `seq` are strings.
+// Any thread may use it. A failed call throws Error, with the server's code and message.
+class Client {
+ public:
+  // Gets each message of an answer, and returns whether to go on.
+  using Receiver = std::function<bool(std::string_view message)>;
+
+  static Client connect(const ClientOptions& options);
+  Client(std::shared_ptr<grpc::Channel> channel, std::string address, std::string token);
+
+  // `method` is "History", say; an unknown one is Error::kNotFound. Each message is JSON text.
+  void call(std::string_view method, std::string_view request, const Receiver& receive) const;
+  // The same with parsed messages, in which each object and value is exactly as it was recorded.
+  void ask(std::string_view method, Json request,
+           const std::function<bool(const Json&)>& receive) const;
+
+  // The bytes of the file that these RPCs stream. Returns the capture's holes.
+  Json export_capture(const Json& request, const Receiver& write) const;
+  void backup(const Receiver& write) const;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  std::string address_;
+  std::string token_;
+};
+
+}  // namespace logbook::api

@@ -1,0 +1,16 @@
+find_package(Protobuf REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/logbook/v1/logbook.proto)
+set(stem ${CMAKE_CURRENT_BINARY_DIR}/logbook/v1/logbook)
+add_custom_command(
+  OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --grpc_out=.
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${schema}
+  DEPENDS ${schema})
+
+add_library(logbook_proto STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc)
+target_compile_options(logbook_proto PRIVATE -w -O1)  # generated, and slow to optimise further
+target_include_directories(logbook_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(logbook_proto PUBLIC protobuf::libprotobuf PkgConfig::grpc)
