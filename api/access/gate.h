@@ -35,8 +35,7 @@ class Caller {
   explicit Caller(Judge judge) : judge_(std::move(judge)) {}
   static Caller unrestricted();
 
-  // Whoever may list a collection sees its objects whole, so a name needs `get` on it or `list`
-  // around it. No name needs `list`. An empty `ns` asks for the whole cluster.
+  // A name needs `get`, and none needs `list`. An empty `ns` asks for the whole cluster.
   bool may_read(const Resource& resource, std::string_view ns, std::string_view name = {}) const;
   bool may_read_everything() const;
 
@@ -62,7 +61,7 @@ struct GateOptions {
 // once the loop has stopped, and before `loop` and `api`.
 std::unique_ptr<Gate> cluster_gate(Loop& loop, kube::Api& api, GateOptions options = {});
 
-// The token in an Authorization header's value; empty unless its scheme is Bearer.
+// The token in an Authorization header's value; empty unless it is a well-formed Bearer one.
 std::string_view bearer_token(std::string_view authorization);
 
 }  // namespace logbook::access

@@ -1,0 +1,3 @@
+foreach(folder access http admin web)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,3 @@
+find_package(OpenSSL REQUIRED)
+
+logbook_library(access USES base kube LINKS OpenSSL::Crypto)

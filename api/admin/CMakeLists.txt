@@ -1,0 +1,1 @@
+logbook_library(admin USES base http)

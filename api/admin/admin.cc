@@ -1,0 +1,58 @@
+#include "api/admin/admin.h"
+
+#include <mutex>
+#include <optional>
+
+#include "api/http/listener.h"
+#include "base/metrics.h"
+
+namespace logbook::admin {
+namespace {
+
+constexpr size_t kThreads = 3;  // two probes and a scrape
+
+}  // namespace
+
+struct Server::State {
+  explicit State(std::string_view where)
+      : listener(access::Address::parse(where), {}, kThreads,
+                 [this](const http::Request& request) { return answer(request); }),
+        address(listener.address().text()) {}
+
+  http::Response answer(const http::Request& request) {
+    if (request.method != "GET") return {.status = 405, .headers = {{"Allow", "GET, HEAD"}}};
+    if (request.path == "/healthz") return {.body = "ok\n"};
+    if (request.path == "/readyz") {
+      const std::lock_guard lock(mutex);
+      if (not_ready) return {.status = 503, .body = "not ready: " + *not_ready + "\n"};
+      return {.body = "ok\n"};
+    }
+    if (request.path == "/metrics") {
+      return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = metrics::expose()};
+    }
+    return {.status = 404, .body = "this port serves /healthz, /readyz and /metrics\n"};
+  }
+
+  std::mutex mutex;
+  std::optional<std::string> not_ready = "starting";  // guarded by mutex
+  http::Listener listener;                            // after all that its threads use
+  const std::string address;
+};
+
+Server::Server(std::string_view address) : state_(std::make_unique<State>(address)) {}
+
+Server::~Server() = default;
+
+const std::string& Server::address() const { return state_->address; }
+
+void Server::set_ready() {
+  const std::lock_guard lock(state_->mutex);
+  state_->not_ready.reset();
+}
+
+void Server::set_not_ready(std::string reason) {
+  const std::lock_guard lock(state_->mutex);
+  state_->not_ready = std::move(reason);
+}
+
+}  // namespace logbook::admin

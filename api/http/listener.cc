@@ -1,0 +1,181 @@
+#include "api/http/listener.h"
+
+#include <httplib.h>
+
+#include <atomic>
+#include <cerrno>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/logging.h"
+#include "base/text.h"
+
+namespace logbook::http {
+namespace {
+
+constexpr size_t kMaxConnections = 64;
+constexpr size_t kMaxPathBytes = 256;
+
+// Past the bound, connections wait in the kernel and take none of the process's descriptors.
+class BoundedPool : public httplib::ThreadPool {
+ public:
+  using ThreadPool::ThreadPool;
+
+  auto enqueue(std::function<void()> serve) -> decltype(ThreadPool::enqueue(serve)) override {
+    std::unique_lock lock(mutex_);
+    closed_one_.wait(lock, [this] { return open_ < kMaxConnections; });
+    ++open_;
+    return ThreadPool::enqueue([this, serve = std::move(serve)] {
+      serve();
+      const std::lock_guard done(mutex_);
+      --open_;
+      closed_one_.notify_one();
+    });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable closed_one_;
+  size_t open_ = 0;  // guarded by mutex_
+};
+
+std::unique_ptr<httplib::Server> make_server(const access::Tls& tls) {
+  if (!tls.enabled()) return std::make_unique<httplib::Server>();
+  auto server = std::make_unique<httplib::SSLServer>(tls.cert_file.c_str(), tls.key_file.c_str());
+  if (!server->is_valid() || SSL_CTX_check_private_key(server->ssl_context()) != 1) {
+    throw Error(Error::kInvalid,
+                "cannot use {} and {} for TLS: they must be a PEM certificate and its key",
+                tls.cert_file, tls.key_file);
+  }
+  SSL_CTX_set_min_proto_version(server->ssl_context(), TLS1_2_VERSION);
+  return server;
+}
+
+void write(Response response, httplib::Response& out) {
+  out.status = response.status;
+  for (const auto& [name, value] : response.headers) out.set_header(name, value);
+  if (!response.stream) return out.set_content(response.body, response.type);
+  out.set_chunked_content_provider(
+      response.type, [next = std::move(response.stream)](size_t, httplib::DataSink& sink) {
+        if (const auto piece = next()) return sink.write(piece->data(), piece->size());
+        sink.done();
+        return true;
+      });
+}
+
+}  // namespace
+
+std::string Request::form_field(const std::string& name) const {
+  httplib::Params fields;
+  httplib::detail::parse_query_text(body, fields);
+  const auto found = fields.find(name);
+  return found == fields.end() ? "" : found->second;
+}
+
+class Listener::State {
+ public:
+  State(const access::Address& address, const access::Tls& tls, size_t threads, Handler handler)
+      : address_(address), handler_(std::move(handler)), server_(make_server(tls)) {
+    server_->new_task_queue = [threads] { return new BoundedPool(threads); };
+    // An idle connection would hold a thread, and a body left unread would pass for a request.
+    server_->set_keep_alive_max_count(1);
+    server_->set_keep_alive_timeout(2);
+    server_->set_tcp_nodelay(true);
+    route();
+    bind();
+    thread_ = std::thread([this] {
+      if (!server_->listen_after_bind()) logging::error("{} stopped listening", address_.text());
+      ended_ = true;
+    });
+    // Until it runs, a server ignores stop().
+    while (!server_->is_running() && !ended_) std::this_thread::sleep_for(1ms);
+  }
+
+  ~State() {
+    server_->stop();
+    thread_.join();
+  }
+
+  const access::Address& address() const { return address_; }
+
+ private:
+  void bind() {
+    // The default adds SO_REUSEPORT, with which two processes would share a port in silence.
+    server_->set_socket_options([this](socket_t socket) {
+      const int yes = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+      socket_ = socket;
+    });
+    errno = 0;
+    const bool any = address_.port == 0;
+    const int port = any ? server_->bind_to_any_port(address_.host) : address_.port;
+    if (any ? port < 0 : !server_->bind_to_port(address_.host, port)) {
+      const int cause = errno;
+      throw Error(Error::kUnavailable, "cannot listen on {}: {}; choose another address",
+                  printable(address_.text()),
+                  socket_ < 0 ? "no such host" : std::generic_category().message(cause));
+    }
+    address_.port = port;
+    ::listen(socket_, SOMAXCONN);  // the library's backlog of 5 is less than one browser opens
+  }
+
+  // The library bounds neither a chunked nor a compressed body, so bodies are read here.
+  void route() {
+    using Routing = httplib::Server::HandlerResponse;
+    server_->set_pre_routing_handler([this](const httplib::Request& in, httplib::Response& out) {
+      // Ranges serve nothing here, and its Brotli level takes seconds for a megabyte.
+      auto& plain = const_cast<httplib::Request&>(in);
+      plain.ranges.clear();
+      plain.headers.erase("Accept-Encoding");
+      if (in.method == "POST" && in.path.size() <= kMaxPathBytes && !in.is_multipart_form_data()) {
+        return Routing::Unhandled;
+      }
+      write(answer(in, {}), out);
+      return Routing::Handled;
+    });
+    server_->Post(R"([\s\S]*)", [this](const httplib::Request& in, httplib::Response& out,
+                                       const httplib::ContentReader& read) {
+      std::string body;
+      if (in.has_header("Content-Length") || in.has_header("Transfer-Encoding")) {
+        read([&](const char* data, size_t size) {
+          return body.append(data, size).size() <= kMaxBodyBytes;
+        });
+      }
+      write(answer(in, std::move(body)), out);
+    });
+  }
+
+  Response answer(const httplib::Request& in, std::string body) const {
+    if (body.size() > kMaxBodyBytes) {
+      return {.status = 413, .body = fmt::format("a request may have {} bytes\n", kMaxBodyBytes)};
+    }
+    return handler_({.method = in.method == "HEAD" ? "GET" : in.method,
+                     .path = in.path,
+                     .host = in.get_header_value("Host"),
+                     .origin = in.get_header_value("Origin"),
+                     .authorization = in.get_header_value("Authorization"),
+                     .cookie = in.get_header_value("Cookie"),
+                     .body = std::move(body)});
+  }
+
+  access::Address address_;
+  const Handler handler_;
+  const std::unique_ptr<httplib::Server> server_;
+  socket_t socket_ = -1;
+  std::atomic<bool> ended_ = false;
+  std::thread thread_;
+};
+
+Listener::Listener(const access::Address& address, const access::Tls& tls, size_t threads,
+                   Handler handler)
+    : state_(std::make_unique<State>(address, tls, threads, std::move(handler))) {}
+
+Listener::~Listener() = default;
+
+const access::Address& Listener::address() const { return state_->address(); }
+
+}  // namespace logbook::http

@@ -1,0 +1,55 @@
+#pragma once
+
+// The HTTP server under the web page and the admin port. cpp-httplib does the work, out of this
+// header's sight.
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "api/access/address.h"
+
+namespace logbook::http {
+
+inline constexpr size_t kMaxBodyBytes = 64 << 10;
+
+struct Request {
+  std::string method;  // a HEAD arrives as a GET
+  std::string path;
+  std::string host;
+  std::string origin;
+  std::string authorization;
+  std::string cookie;
+  std::string body;
+
+  std::string form_field(const std::string& name) const;
+};
+
+struct Response {
+  int status = 200;
+  std::string type = "text/plain; charset=utf-8";
+  std::string body;
+  std::map<std::string, std::string> headers;
+  // If set, it gives the body piece by piece, none of them empty, and then nothing.
+  std::function<std::optional<std::string>()> stream;
+};
+
+// Answers requests from its own threads until it is destroyed.
+class Listener {
+ public:
+  using Handler = std::function<Response(const Request&)>;
+
+  // Throws Error if it cannot listen.
+  Listener(const access::Address& address, const access::Tls& tls, size_t threads, Handler handler);
+  ~Listener();
+
+  const access::Address& address() const;  // with the port that was bound
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace logbook::http

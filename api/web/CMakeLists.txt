@@ -1,0 +1,14 @@
+find_package(OpenSSL REQUIRED)
+pkg_check_modules(web_rpc REQUIRED IMPORTED_TARGET grpc++ protobuf)
+
+file(GLOB assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+add_custom_command(
+  OUTPUT assets.cc
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${assets}" -DOUTPUT=assets.cc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
+  DEPENDS ${assets} Embed.cmake
+  COMMENT "Embedding the web page"
+  VERBATIM)
+
+logbook_library(web USES access http LINKS PkgConfig::web_rpc OpenSSL::Crypto)
+target_sources(logbook_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cc)
