@@ -18,7 +18,9 @@ std::string named(const ObjectKey& key) {
 }
 
 Reply not_found(const ObjectKey& key) {
-  return Reply::failure(404, "NotFound", named(key) + " not found");
+  Reply reply = Reply::failure(404, "NotFound", named(key) + " not found");
+  reply.body.set("details", {{"name", key.name}, {"kind", resource(key.kind).plural}});
+  return reply;
 }
 
 Reply conflict(const ObjectKey& key, std::string_view why) {
@@ -104,11 +106,7 @@ std::optional<Reply> Server::check_namespace(const ObjectKey& key) const {
   if (!resource(key.kind).namespaced) return std::nullopt;
   const ObjectKey home{kNamespace, "", key.ns};
   const Object* ns = storage_.get(home);
-  if (ns == nullptr) {
-    Reply refusal = not_found(home);
-    refusal.body.set("details", {{"name", key.ns}, {"kind", "namespaces"}});
-    return refusal;
-  }
+  if (ns == nullptr) return not_found(home);
   if (!ns->terminating()) return std::nullopt;
   Reply refusal = Reply::failure(403, "Forbidden",
                                  fmt::format("{} is forbidden: unable to create new content in "
