@@ -18,11 +18,11 @@ from .waiting import PATIENCE_S, until
 from .witness import SERVICE_KINDS, Witness
 
 
-class Cluster(ExitStack):
+class Cluster:
     """Runs from the start of a `with` block to its end, and then leaves nothing behind."""
 
     def __init__(self, apiserver_flags: Sequence[str] = (), stand_ins: bool = True) -> None:
-        super().__init__()
+        self.exits = ExitStack()
         self._apiserver_flags = apiserver_flags
         self._stand_ins = stand_ins
 
@@ -32,12 +32,12 @@ class Cluster(ExitStack):
             if self._stand_ins:
                 self._start_stand_ins()
         except BaseException:
-            self.close()
+            self.exits.close()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self.exits.close()
 
     def create_namespace(self, name: str) -> str:
         self.kube.create("namespace", {"metadata": {"name": name}})
@@ -68,9 +68,10 @@ class Cluster(ExitStack):
         until(lambda: not seen.all(*SERVICE_KINDS), f"namespace {namespace} to empty", timeout_s)
 
     def _start_control_plane(self) -> None:
-        self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="logbook-rig-")))
+        scratch = tempfile.TemporaryDirectory(prefix="logbook-rig-")
+        self.dir = Path(self.exits.enter_context(scratch))
         self.plane = ControlPlane(self.dir, self._apiserver_flags)
-        self.callback(self.plane.stop)
+        self.exits.callback(self.plane.stop)
         shipped = SOURCE_DIR.glob("deploy/cluster-ingress/crd.yaml")
         self.plane.start([*map(crd, KNATIVE.values()),
                           *([yaml.safe_load(path.read_text()) for path in shipped]
@@ -87,8 +88,8 @@ class Cluster(ExitStack):
         self.autoscaler = Autoscaler(self.kube, self.witness)
         self.ingress = Ingress(self.kube, self.witness)
         self.proxy = Proxy(self.plane)
-        self.callback(self.proxy.stop)
-        self.callback(self.witness.stop)
+        self.exits.callback(self.proxy.stop)
+        self.exits.callback(self.witness.stop)
         for stand_in in (self.kubelet, self.autoscaler, self.ingress):
-            self.callback(stand_in.stop)
+            self.exits.callback(stand_in.stop)
         self.witness.start()
