@@ -15,6 +15,7 @@ namespace logbook {
 struct EngineOptions {
   // Logged in Settings records, along with Controller::flags.
   std::string build;
+  Json flags;
   // Decide and fence, but send no write. Each one is logged as withheld.
   bool dry_run = false;
   // Asked before each pass and again before each write. While it says no, work only queues up.

@@ -21,6 +21,8 @@ struct Input {
   std::function<std::vector<std::string>(const Object&)> index;
   // Whether metadata.managedFields is kept.
   bool managed_fields = false;
+  // If set, the only paths outside metadata that `trim` keeps. Operators may redact the others.
+  std::vector<std::string> fields;
 };
 
 }  // namespace logbook

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace logbook {
 namespace {
 
@@ -30,6 +32,12 @@ const Input* Projection::input(std::string_view kind) const {
   const auto found =
       std::ranges::find_if(inputs_, [&](const Input& each) { return each.resource.kind == kind; });
   return found == inputs_.end() ? nullptr : &*found;
+}
+
+const Input& Projection::required_input(std::string_view kind) const {
+  const Input* found = input(kind);
+  if (found == nullptr) throw Error(Error::kInvalid, "{} is not an input", kind);
+  return *found;
 }
 
 const Projection::Entry* Projection::entry(const ObjectKey& key) const {

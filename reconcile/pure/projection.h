@@ -39,6 +39,7 @@ class Projection {
 
   const std::vector<Input>& inputs() const { return inputs_; }
   const Input* input(std::string_view kind) const;
+  const Input& required_input(std::string_view kind) const;  // throws if there is none
   const Entry* entry(const ObjectKey& key) const;
   Object object(const Entry& entry) const;  // of one that is not deleted
 

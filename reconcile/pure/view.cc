@@ -2,19 +2,10 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace logbook {
-namespace {
-
-void require_input(const View& view, std::string_view kind) {
-  if (!view.follows(kind)) throw Error(Error::kInvalid, "{} is not an input", kind);
-}
-
-}  // namespace
 
 Lookup View::get(const ObjectKey& key) {
-  require_input(*this, key.kind);
+  projection_.required_input(key.kind);
   topics_.push_back(object_topic(key));
   const Projection::Entry* entry = projection_.entry(key);
   if (entry != nullptr && !entry->deleted) return Lookup(read(key, *entry));
@@ -31,7 +22,7 @@ std::vector<Object> View::list(std::string_view kind, std::string_view ns) {
 }
 
 std::vector<Object> View::find(std::string_view kind, std::string_view ns, std::string_view term) {
-  require_input(*this, kind);
+  projection_.required_input(kind);
   topics_.push_back(term_topic(kind, ns, term));
   std::vector<Object> objects;
   for (const ObjectKey& key : projection_.find(kind, ns, term)) {

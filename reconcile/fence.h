@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reconcile/live_reads.h"
+#include "reconcile/planner.h"
+
+namespace logbook {
+
+// The consistent reads that stand between a plan's evidence and its actions.
+//
+// Streams are not ordered against each other, so the view can show a child's deletion while it
+// still shows the owner alive. A read that starts after the evidence cannot be behind it.
+class Fence {
+ public:
+  // An action of a plan, and the keys that must be read before it is sent.
+  struct Claim {
+    int index = 0;
+    Action action;
+    std::vector<ObjectKey> keys;
+  };
+
+  // Starts the reads. `done` is called once all have ended, and may destroy this.
+  Fence(LiveReads& reads, const Journal& journal, const Planner& planner, std::vector<Claim> claims,
+        std::function<void()> done);
+
+  const std::vector<Claim>& claims() const { return claims_; }
+  const Reading& reading(const ObjectKey& key) const { return readings_.at(key); }
+  const Reading* failure(const Claim& claim) const;
+
+  // Whether these reads vouch for a claim, which may be from a plan made after them: it rests on
+  // the evidence that they followed, and the log agrees with what they found.
+  bool clears(const Claim& claim) const;
+
+  // What the reads for a claim found, for a person.
+  std::string findings(const Claim& claim) const;
+
+ private:
+  Seq evidence(const Action& action) const;
+
+  const Journal& journal_;
+  const Planner& planner_;
+  std::vector<Claim> claims_;
+  std::vector<Seq> evidence_;  // for each claim, when the reads started
+  std::map<ObjectKey, Reading> readings_;
+  std::map<ObjectKey, Pending> requests_;
+};
+
+// Whether two plans mean the same thing by these, though the bodies may differ.
+bool same_intent(const Action& a, const Action& b);
+
+}  // namespace logbook
