@@ -55,16 +55,16 @@ std::unique_ptr<httplib::Server> make_server(const access::Tls& tls) {
   return server;
 }
 
-void write(Response response, httplib::Response& out) {
+void write(const Response& response, httplib::Response& out) {
   out.status = response.status;
   for (const auto& [name, value] : response.headers) out.set_header(name, value);
-  if (!response.stream) return out.set_content(response.body, response.type);
-  out.set_chunked_content_provider(
-      response.type, [next = std::move(response.stream)](size_t, httplib::DataSink& sink) {
-        if (const auto piece = next()) return sink.write(piece->data(), piece->size());
-        sink.done();
-        return true;
-      });
+  if (!response.rest) return out.set_content(response.body, response.type);
+  out.set_chunked_content_provider(response.type, [response](size_t sent, httplib::DataSink& sink) {
+    const std::string piece = sent < response.body.size() ? response.body : response.rest();
+    if (!piece.empty()) return sink.write(piece.data(), piece.size());
+    sink.done();
+    return true;
+  });
 }
 
 }  // namespace

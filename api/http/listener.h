@@ -6,7 +6,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "api/access/address.h"
@@ -32,8 +31,8 @@ struct Response {
   std::string type = "text/plain; charset=utf-8";
   std::string body;
   std::map<std::string, std::string> headers;
-  // If set, it gives the body piece by piece, none of them empty, and then nothing.
-  std::function<std::optional<std::string>()> stream;
+  // If set, it gives what follows `body`, piece by piece, and then an empty piece.
+  std::function<std::string()> rest;
 };
 
 // Answers requests from its own threads until it is destroyed.

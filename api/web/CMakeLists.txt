@@ -1,5 +1,4 @@
 find_package(OpenSSL REQUIRED)
-pkg_check_modules(web_rpc REQUIRED IMPORTED_TARGET grpc++ protobuf)
 
 file(GLOB assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 add_custom_command(
@@ -10,5 +9,5 @@ add_custom_command(
   COMMENT "Embedding the web page"
   VERBATIM)
 
-logbook_library(web USES access http LINKS PkgConfig::web_rpc OpenSSL::Crypto)
+logbook_library(web USES access api http LINKS OpenSSL::Crypto)
 target_sources(logbook_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cc)

@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "api/http/listener.h"
+#include "api/server.h"
 #include "api/web/assets.h"
 #include "api/web/bridge.h"
 #include "api/web/sessions.h"
@@ -12,6 +13,7 @@
 namespace logbook::web {
 namespace {
 
+constexpr std::string_view kApi = "/api/";
 constexpr size_t kThreads = 8;  // a browser opens six connections
 
 // With Trusted Types and no policy, the browser itself refuses to parse any string as markup.
@@ -76,15 +78,13 @@ access::Address permitted_address(const Options& options) {
 
 class Server::State {
  public:
-  State(const Options& options, std::shared_ptr<grpc::Channel> channel)
+  State(const Options& options, const api::Server& service)
       : options_(options),
         scheme_(options.tls.enabled() ? "https://" : "http://"),
-        bridge_(std::move(channel)),
+        service_(service),
         listener_(permitted_address(options), options.tls, kThreads,
                   [this](const http::Request& request) { return answer(request); }),
         url_(scheme_ + listener_.address().text()) {}
-
-  ~State() { bridge_.stop(); }
 
   const std::string& url() const { return url_; }
 
@@ -123,8 +123,10 @@ class Server::State {
                                   : std::string(access::bearer_token(request.authorization));
     if (options_.tls.enabled()) options_.gate->authenticate(token);
 
-    const bool rpc = request.path.starts_with(Bridge::kPrefix);
-    if (rpc && post) return bridge_.call(request, token);
+    const bool rpc = request.path.starts_with(kApi);
+    if (rpc && post) {
+      return bridge(service_.client(token), request.path.substr(kApi.size()), request.body);
+    }
     if (!rpc && request.method == "GET" && request.path.starts_with('/')) {
       return file(request.path == "/" ? "index.html" : request.path.substr(1));
     }
@@ -142,14 +144,14 @@ class Server::State {
 
   const Options options_;
   const std::string scheme_;
-  Bridge bridge_;
+  const api::Server& service_;
   Sessions sessions_;
   http::Listener listener_;  // after all that its threads use
   const std::string url_;
 };
 
-Server::Server(const Options& options, std::shared_ptr<grpc::Channel> channel)
-    : state_(std::make_unique<State>(options, std::move(channel))) {}
+Server::Server(const Options& options, const api::Server& service)
+    : state_(std::make_unique<State>(options, service)) {}
 
 Server::~Server() = default;
 
