@@ -12,3 +12,5 @@ logbook_library(base LINKS absl::time simdjson::simdjson spdlog::spdlog PkgConfi
                            PkgConfig::curl PkgConfig::re2 PkgConfig::yaml)
 target_link_libraries(logbook_base PUBLIC absl::strings fmt::fmt PkgConfig::prometheus
                                           Threads::Threads)
+set_source_files_properties(version.cc PROPERTIES
+                            COMPILE_DEFINITIONS LOGBOOK_VERSION="${PROJECT_VERSION}")

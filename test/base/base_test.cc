@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/json_text.h"
 #include "base/resource.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "base/yaml.h"
 
@@ -79,6 +80,13 @@ TEST(Clock, ReadsAndWritesAsKubernetesDoes) {
   EXPECT_EQ(parse_duration("1h30m"), 90min);
   EXPECT_EQ(parse_duration("inf"), std::nullopt);
   EXPECT_EQ(parse_time("infinite-future"), std::nullopt);
+}
+
+TEST(Size, ReadsKubernetesSuffixes) {
+  EXPECT_EQ(parse_bytes("1.5Gi"), 3U << 29);
+  EXPECT_EQ(parse_bytes("500MB"), 500'000'000U);
+  EXPECT_EQ(parse_bytes("0"), 0U);
+  EXPECT_EQ(parse_bytes("-1Gi"), std::nullopt);
 }
 
 TEST(Resource, VersionsCompareByLengthThenText) {

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace logbook {
+
+std::string_view version() { return LOGBOOK_VERSION; }
+
+}  // namespace logbook
