@@ -1,0 +1,196 @@
+// The lanes on screen: what is in view, and what is selected.
+
+import {Axis} from "./axis.js";
+import {byId, div, el, fill, printable, span, typed} from "./dom.js";
+import {bareKind, keyText} from "./format.js";
+import {firstWhere, Model} from "./model.js";
+import {paintLanes, paintRuler, ROW_PX} from "./paint.js";
+import {drawLegend, Pen} from "./pen.js";
+
+/** @typedef {import("./model.js").Lane} Lane @typedef {import("./model.js").Mark} Mark */
+
+const RULER_PX = 42;
+const INDENT_PX = 12;
+
+export class Chart {
+  model = new Model();
+  axis = new Axis(this.model, "", "");
+  /** @type {Lane[]} */
+  rows = [];
+  /** @type {Mark | undefined} */
+  selected;
+  /** @type {number[]} */
+  brush = [];
+  scroller = byId("scroller");
+  canvas = typed("lanes", HTMLCanvasElement);
+  ruler = typed("ruler", HTMLCanvasElement);
+  #labels = byId("labels");
+  #filter = typed("filter", HTMLInputElement);
+  #trouble = typed("trouble", HTMLInputElement);
+  /** @type {Set<string | undefined>} */
+  #folded = new Set();
+  #frame = 0;
+  #onSelect;
+  #onMove;
+
+  /** @param {() => void} onSelect @param {(changes: Record<string, string>) => void} onMove */
+  constructor(onSelect, onMove) {
+    this.#onSelect = onSelect;
+    this.#onMove = onMove;
+    this.scroller.onscroll = () => this.redraw();
+    new ResizeObserver(() => this.redraw()).observe(this.scroller);
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#arrange();
+    this.#filter.oninput = this.#trouble.onchange = () => this.#refilter();
+  }
+
+  /** @param {Model} model @param {import("./place.js").Place} place */
+  open(model, place) {
+    this.#filter.value = place.filter;
+    this.#trouble.checked = Boolean(place.trouble);
+    this.#folded.clear();
+    this.model = model;
+    this.axis = new Axis(model, place.axis, place.window);
+    this.#arrange();
+    this.scroller.scrollTop = 0;
+    this.select(model.markAt(place.at));
+  }
+
+  /**
+   * Takes a later answer to the same question, and keeps the view.
+   * @param {Model} model
+   */
+  update(model) {
+    this.axis = new Axis(model, this.axis.kind, this.axis.window);
+    this.selected = this.selected && model.markAt(this.selected.seq);
+    this.model = model;
+    this.#arrange();
+  }
+
+  /** @param {Mark | undefined} mark */
+  select(mark) {
+    this.selected = mark;
+    if (mark) this.#reveal(mark);
+    this.redraw();
+    this.#onSelect();
+  }
+
+  /**
+   * The lane's mark that is closest to a position.
+   * @param {Lane} lane @param {number} position
+   */
+  nearest({marks}, position) {
+    const after = firstWhere(marks, (mark) => this.axis.of(mark) >= position);
+    /** @param {Mark} mark */
+    const distance = (mark) => Math.abs(this.axis.of(mark) - position);
+    return marks.slice(Math.max(after - 1, 0), after + 1)
+      .sort((a, b) => distance(a) - distance(b)).at(0);
+  }
+
+  /** @param {Lane} lane */
+  fold(lane) {
+    if (!this.#folded.delete(lane.uid)) this.#folded.add(lane.uid);
+    this.#arrange();
+  }
+
+  /** @param {(axis: Axis) => void} change */
+  move(change) {
+    change(this.axis);
+    this.#onMove({axis: this.axis.kind, window: this.axis.window});
+    this.redraw();
+  }
+
+  /**
+   * About the selection, if that is in view.
+   * @param {number} factor
+   */
+  zoom(factor) {
+    const px = this.selected ? this.axis.px(this.axis.of(this.selected)) : -1;
+    this.move((axis) => axis.zoom(factor, px >= 0 && px <= axis.widthPx ? px : axis.widthPx / 2));
+  }
+
+  /** @param {string} kind */
+  useAxis(kind) {
+    this.axis = new Axis(this.model, kind, "");
+    this.move((axis) => axis.fit());
+  }
+
+  redraw() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => this.#draw());
+  }
+
+  #refilter() {
+    this.#onMove({filter: this.#filter.value, trouble: this.#trouble.checked ? "1" : ""});
+    this.#arrange();
+  }
+
+  #arrange() {
+    this.rows = this.model.rows(this.#filter.value, this.#trouble.checked, this.#folded);
+    byId("sheet").style.height = `${this.rows.length * ROW_PX}px`;
+    drawLegend(byId("legend"), new Set(this.model.marks.map(({shape}) => shape)));
+    this.redraw();
+  }
+
+  /** @param {Mark} mark */
+  #reveal(mark) {
+    if (!this.rows.includes(mark.lane)) {
+      for (let lane = mark.lane.owner; lane; lane = lane.owner) this.#folded.delete(lane.uid);
+      this.#arrange();
+    }
+    if (!this.rows.includes(mark.lane)) {
+      this.#filter.value = "";
+      this.#trouble.checked = false;
+      this.#refilter();
+    }
+    const {scroller} = this;
+    const top = this.rows.indexOf(mark.lane) * ROW_PX;
+    if (top < scroller.scrollTop || top + ROW_PX > scroller.scrollTop + scroller.clientHeight) {
+      scroller.scrollTop = top - scroller.clientHeight / 2;
+    }
+    const [at, half] = [this.axis.of(mark), (this.axis.to - this.axis.from) / 2];
+    if (at < this.axis.from || at > this.axis.to) {
+      this.move((axis) => axis.show(at - half, at + half));
+    }
+  }
+
+  #draw() {
+    const {clientWidth, clientHeight, scrollTop} = this.scroller;
+    const width = clientWidth - this.#labels.offsetWidth;
+    if (width <= 0) return;
+    this.axis.widthPx = width;
+    paintRuler(new Pen(this.ruler, width, RULER_PX), this, this.brush);
+    paintLanes(new Pen(this.canvas, width, clientHeight), this, scrollTop);
+
+    const first = Math.floor(scrollTop / ROW_PX);
+    const shown = this.rows.slice(first, first + clientHeight / ROW_PX + 2);
+    this.#labels.style.top = `${first * ROW_PX}px`;
+    fill(this.#labels, shown.length ? shown.map((lane) => this.#label(lane))
+                                    : div("empty", "No lane matches."));
+    byId("by-time").ariaPressed = String(!this.axis.byOrder);
+    byId("by-order").ariaPressed = String(this.axis.byOrder);
+  }
+
+  /** @param {Lane} lane */
+  #label(lane) {
+    const {key, depth = 0} = lane;
+    const folded = this.#folded.has(lane.uid);
+    const label = el(
+      "div",
+      {
+        className: lane.owner ? "label" : "label root",
+        title: printable(keyText(key)),
+        ariaLevel: String(depth + 1),
+        ariaSelected: String(lane === this.selected?.lane),
+        ariaExpanded: lane.owns ? String(!folded) : null,
+      },
+      span("twisty", lane.owns && (folded ? "▸" : "▾")),
+      span("kind", bareKind(key.kind)),
+      span("name", el("bdi", {}, key.name)),
+      lane.findings.length ? span("badge finding", lane.findings[0].type)
+                           : lane.life > 1 && span("badge", `life ${lane.life}`),
+    );
+    label.setAttribute("role", "treeitem");
+    label.style.paddingLeft = `${4 + Math.min(depth, 10) * INDENT_PX}px`;
+    return label;
+  }
+}
