@@ -69,9 +69,27 @@ class Journal {
   // name in its scope becomes that name's state, whatever its number and UID.
   Seq append(Record::Body body);
 
-  // Call about once a second. It syncs the disk, takes one bounded step of retention, and recovers
+  // Call about once a second. It syncs the disk, starts retention on another thread, and recovers
   // from disk trouble. Records survive the death of the process without it, but not a power cut.
   void maintain();
+  // Blocks until the retention that maintain() started, if any, has ended.
+  void await_retention();
+
+  // How far an imported record is taken at its word.
+  enum class Trust {
+    kSnapshot,  // an object as it once was: the Journal says whether it is added or modified
+    kEvent,     // a change as a watch reported it
+    kVerbatim,  // a record that another Journal has judged, after all that this one holds
+  };
+  struct Imported {
+    Seq seq = 0;  // of the new record, or of the one that the log had; 0 if that is not known
+    bool added = false;
+  };
+  // Adds a record from a file. One that has no resource version to be known by is known by its
+  // `fingerprint`, and is added once.
+  Imported import(Record::Body body, Trust trust, uint64_t fingerprint);
+  // Names who asked for an observed change, unless that is known. Returns whether it was news.
+  bool attribute(Seq seq, const std::string& user);
 
   Seq last() const;
   std::optional<Cursor> cursor(const std::string& kind, const std::string& ns) const;

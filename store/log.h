@@ -41,8 +41,8 @@ class Log {
                                    rocksdb::Env* env = nullptr);
   ~Log();
 
-  // The Reader must not outlive the Log. Throws Error::kCorrupt or kUnavailable while the store is
-  // damaged or could not be opened.
+  // The Reader must not outlive the Log. If the store is reopened after disk trouble, the Readers
+  // from before throw Error::kUnavailable.
   std::unique_ptr<Reader> read() const;
   Stats stats() const;
 

@@ -131,4 +131,13 @@ struct Record {
 Observation observe(Observation::Change change, Observation::Source source, std::string_view object,
                     const Resource* resource = nullptr);
 
+// The text of an object of which only the identity is known.
+std::string bare_object(const ObjectKey& key, std::string_view api_version, std::string_view uid);
+
+// The resource name that a kind most likely has: "ingresses" for "Ingress.networking.k8s.io".
+std::string guess_plural(std::string_view kind);
+
+// Json::dump, but sure to parse again: a message from elsewhere may not be UTF-8.
+std::string parsable_dump(const Json& json);
+
 }  // namespace logbook

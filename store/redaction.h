@@ -17,8 +17,8 @@ class Redaction {
   //   ConfigMap:data
   //   Pod:spec.containers[*].env[*].value
   //   *:metadata.annotations["example.com/token"]
-  // KIND is a kind in any case, with or without its group, or `*`. `[*]` is every item or member.
-  // Every value at or under the path is hashed; the keys of objects stay.
+  // KIND is a kind or its plural in any case, with or without its group, or `*`. `[*]` is every
+  // item or member. Every value at or under the path is hashed; the keys of objects stay.
   struct Rule {
     std::string text;  // as it was given
     std::string kind;

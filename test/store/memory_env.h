@@ -2,6 +2,7 @@
 
 // Disks for tests, from the library logbook_test_disk.
 
+#include <cstdint>
 #include <memory>
 
 namespace rocksdb {
@@ -12,5 +13,20 @@ namespace logbook {
 
 // Files in memory, for Log::open. They last as long as the Env, which must outlive its Logs.
 std::shared_ptr<rocksdb::Env> memory_env();
+
+// A stand-in for a volume of limited size: the real file system, on which the files directly in
+// one directory may take only so much.
+class SmallDisk {
+ public:
+  explicit SmallDisk(const char* directory);
+  ~SmallDisk();
+
+  rocksdb::Env* env() const;
+  void resize(uint64_t bytes);
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
 
 }  // namespace logbook

@@ -1,0 +1,284 @@
+#include "store/database.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
+
+#include <array>
+#include <cstdio>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/logging.h"
+
+namespace logbook::store {
+namespace {
+
+constexpr size_t kFirstPageEntries = 16;
+constexpr size_t kMaxPageEntries = 1024;
+constexpr size_t kMaxPageBytes = 256 << 10;
+
+// Takes the place of RocksDB's LOG file, which would grow beside the data.
+class Listener : public rocksdb::Logger {
+ public:
+  explicit Listener(std::shared_ptr<std::atomic<bool>> lost_tail)
+      : Logger(rocksdb::WARN_LEVEL), lost_tail_(std::move(lost_tail)) {}
+
+  void LogHeader(const char*, va_list) override {}
+  void Logv(const char*, va_list) override {}
+  void Logv(rocksdb::InfoLogLevel level, const char* format, va_list arguments) override {
+    if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL) return;
+    std::array<char, 512> line{};
+    std::vsnprintf(line.data(), line.size(), format, arguments);
+    const std::string_view text(line.data());
+    // Recovery reports this nowhere else.
+    if (text.find(".log: dropping") != text.npos && text.find("checksum mismatch") != text.npos) {
+      *lost_tail_ = true;
+    }
+    logging::debug("RocksDB: {}", text);
+  }
+
+ private:
+  std::shared_ptr<std::atomic<bool>> lost_tail_;
+};
+
+// Memory is two write buffers and the cache, however large the log: indexes live in the cache.
+rocksdb::Options tuned(size_t cache_bytes) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(cache_bytes, 0);
+  table.block_size = 8 << 10;
+  table.block_restart_interval = 64;
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.format_version = 5;  // pinned, so that a newer RocksDB writes what an older one reads
+
+  rocksdb::Options options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.compression = rocksdb::kZSTD;
+  options.compression_opts.level = 1;
+  options.write_buffer_size = 4 << 20;
+  options.arena_block_size = 128 << 10;
+  options.level0_file_num_compaction_trigger = 8;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.max_bytes_for_level_base = 32 << 20;
+  options.target_file_size_base = 8 << 20;
+  options.target_file_size_multiplier = 2;
+  options.max_compaction_bytes = 128 << 20;
+  options.max_manifest_file_size = 1 << 20;
+  options.max_open_files = 256;
+  options.max_file_opening_threads = 1;
+  options.table_cache_numshardbits = 0;
+  options.allow_fallocate = false;
+  options.allow_concurrent_memtable_write = false;
+  options.skip_stats_update_on_db_open = true;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.max_bgerror_resume_count = 0;  // the Journal recovers, since it must record the hole
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  return options;
+}
+
+bool means_damage(const rocksdb::Status& status) {
+  return status.IsCorruption() || status.IsPathNotFound();
+}
+
+std::string damage_text(std::string_view path, std::string_view what) {
+  return fmt::format("the log in {} is damaged ({}); restore a backup, or start a new directory",
+                     path, what);
+}
+
+}  // namespace
+
+Range Range::prefixed(std::string prefix) {
+  std::string end = prefix;
+  while (end.ends_with('\xff')) end.pop_back();
+  end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
+  return {std::move(prefix), std::move(end)};
+}
+
+void check(const rocksdb::Status& status, std::string_view doing) {
+  if (status.ok()) return;
+  throw Error(status.IsCorruption() ? Error::kCorrupt : Error::kUnavailable, "cannot {}: {}", doing,
+              status.ToString());
+}
+
+Database::Database(rocksdb::Env* env, std::string path, Access access, size_t cache_bytes)
+    : path_(std::move(path)) {
+  rocksdb::Options options = tuned(cache_bytes);
+  options.env = env;
+  options.info_log = std::make_shared<Listener>(lost_tail_);
+  options.create_if_missing = access == Access::kCreate;
+  rocksdb::DB* opened = nullptr;
+  if (access == Access::kRead) {
+    options.max_open_files = -1;  // an open file stays readable when a writer deletes it
+    require(rocksdb::DB::OpenForReadOnly(options, path_, &opened), "open");
+  } else {
+    require(rocksdb::DB::Open(options, path_, &opened), "open");
+  }
+  db_.reset(opened);
+}
+
+Database::~Database() = default;
+
+std::shared_lock<std::shared_timed_mutex> Database::enter() {
+  if (!closing_) {
+    std::shared_lock lock(in_use_);
+    if (db_) return lock;
+  }
+  throw Error(Error::kUnavailable, "the log is being reopened after disk trouble; ask again");
+}
+
+void Database::require(const rocksdb::Status& status, std::string_view doing) {
+  if (status.ok()) return;
+  if (means_damage(status)) report_damage(status.ToString());
+  check(status, fmt::format("{} the log in {}", doing, path_));
+}
+
+void Database::report_damage(std::string_view what) {
+  const std::lock_guard lock(mutex_);
+  if (damage_.empty()) damage_ = damage_text(path_, what);
+  throw Error(Error::kCorrupt, "{}", damage_text(path_, what));
+}
+
+std::string Database::damage() const {
+  const std::lock_guard lock(mutex_);
+  return damage_;
+}
+
+void Database::write(const Batch& batch) {
+  rocksdb::WriteBatch changes(1024);
+  for (const auto& [key, value] : batch.puts) require(changes.Put(key, value), "write");
+  for (const std::string& key : batch.deletes) require(changes.Delete(key), "write");
+  for (const auto& [from, to] : batch.range_deletes) {
+    require(changes.DeleteRange(from, to), "write");
+  }
+  const auto lock = enter();
+  require(db_->Write({}, &changes), "write");
+}
+
+void Database::sync() {
+  const auto lock = enter();
+  require(db_->SyncWAL(), "sync");
+}
+
+void Database::flush() {
+  const auto lock = enter();
+  rocksdb::FlushOptions options;
+  options.allow_write_stall = true;
+  require(db_->Flush(options), "flush");
+}
+
+void Database::compact(const Range& range) {
+  const auto lock = enter();
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  const rocksdb::Slice from(range.from);
+  const rocksdb::Slice to(range.to);
+  require(db_->CompactRange(options, &from, &to), "compact");
+}
+
+uint64_t Database::approximate_bytes(const Range& range) {
+  const auto lock = enter();
+  const rocksdb::Range keys(range.from, range.to);
+  uint64_t bytes = 0;
+  require(db_->GetApproximateSizes(&keys, 1, &bytes), "measure");
+  return bytes;
+}
+
+void Database::checkpoint(const std::string& target) {
+  const auto lock = enter();
+  rocksdb::Checkpoint* made = nullptr;
+  check(rocksdb::Checkpoint::Create(db_.get(), &made), "start a checkpoint");
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint(made);
+  // It copies the write-ahead log rather than flush it, which a full or read-only disk forbids.
+  check(checkpoint->CreateCheckpoint(target, UINT64_MAX), "write a checkpoint");
+}
+
+void Database::verify_checksums() {
+  const auto lock = enter();
+  require(db_->VerifyChecksum(), "verify");
+}
+
+bool Database::close() {
+  if (!closing_.exchange(true)) db_->DisableManualCompaction();
+  const std::unique_lock exclusive(in_use_, 200ms);
+  if (!exclusive) return false;
+  const std::lock_guard lock(mutex_);
+  for (const rocksdb::Snapshot* snapshot : snapshots_) db_->ReleaseSnapshot(snapshot);
+  snapshots_.clear();
+  db_.reset();
+  return true;
+}
+
+View::View(std::shared_ptr<Database> database, As as) : database_(std::move(database)) {
+  if (!database_ || as == As::kItChanges) return;
+  const auto entered = database_->enter();
+  snapshot_ = database_->db_->GetSnapshot();
+  const std::lock_guard lock(database_->mutex_);
+  database_->snapshots_.insert(snapshot_);
+}
+
+View::~View() {
+  if (snapshot_ == nullptr) return;
+  const std::lock_guard lock(database_->mutex_);
+  if (database_->snapshots_.erase(snapshot_) > 0) database_->db_->ReleaseSnapshot(snapshot_);
+}
+
+std::optional<std::string> View::get(std::string_view key) const {
+  if (!database_) return std::nullopt;
+  const auto lock = database_->enter();
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot_;
+  std::string value;
+  const rocksdb::Status status = database_->db_->Get(options, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  database_->require(status, "read");
+  return value;
+}
+
+std::vector<Entry> View::page(const Range& range, size_t count, bool backward) const {
+  std::vector<Entry> entries;
+  if (!database_ || range.from >= range.to) return entries;
+  const auto lock = database_->enter();
+  const rocksdb::Slice from(range.from);
+  const rocksdb::Slice to(range.to);
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot_;
+  options.iterate_lower_bound = &from;
+  options.iterate_upper_bound = &to;
+  const std::unique_ptr<rocksdb::Iterator> at(database_->db_->NewIterator(options));
+  backward ? at->SeekToLast() : at->Seek(from);
+  for (size_t bytes = 0; at->Valid(); backward ? at->Prev() : at->Next()) {
+    entries.push_back({at->key().ToString(), at->value().ToString()});
+    bytes += at->value().size();
+    if (entries.size() == count || bytes >= kMaxPageBytes) break;
+  }
+  database_->require(at->status(), "read");
+  return entries;
+}
+
+std::optional<Entry> View::first(const Range& range) const {
+  std::vector<Entry> found = page(range, 1, false);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::optional<Entry> View::last(const Range& range) const {
+  std::vector<Entry> found = page(range, 1, true);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+bool View::scan(Range range, const Visitor& visit) const {
+  for (size_t count = kFirstPageEntries;; count = std::min(4 * count, kMaxPageEntries)) {
+    const std::vector<Entry> entries = page(range, count, false);
+    size_t bytes = 0;
+    for (const auto& [key, value] : entries) {
+      if (!visit(key, value)) return false;
+      bytes += value.size();
+    }
+    if (entries.size() < count && bytes < kMaxPageBytes) return true;
+    range.from = entries.back().key + '\0';
+  }
+}
+
+}  // namespace logbook::store

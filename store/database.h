@@ -1,0 +1,119 @@
+#pragma once
+
+// The part of RocksDB that the log uses: ordered keys, atomic writes and snapshots.
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <shared_mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rocksdb {
+class DB;
+class Env;
+class Snapshot;
+class Status;
+}  // namespace rocksdb
+
+namespace logbook::store {
+
+struct Entry {
+  std::string key;
+  std::string value;
+};
+
+// The keys from `from` up to, but not including, `to`.
+struct Range {
+  std::string from;
+  std::string to;
+
+  static Range prefixed(std::string prefix);
+};
+
+struct Batch {
+  std::vector<Entry> puts;
+  std::vector<std::string> deletes;
+  std::vector<Range> range_deletes;
+
+  size_t size() const { return puts.size() + deletes.size() + range_deletes.size(); }
+};
+
+// Throws Error::kCorrupt or kUnavailable unless the status is OK.
+void check(const rocksdb::Status& status, std::string_view doing);
+
+// Any thread may call any member, also after close(), when they throw Error::kUnavailable.
+class Database {
+ public:
+  enum class Access { kCreate, kWrite, kRead };
+
+  Database(rocksdb::Env* env, std::string path, Access access, size_t cache_bytes);
+  ~Database();
+
+  void write(const Batch& batch);
+  void sync();
+  // Moves the write-ahead log into table files, which are compressed.
+  void flush();
+  void compact(const Range& range);
+  uint64_t approximate_bytes(const Range& range);
+  void checkpoint(const std::string& target);
+  void verify_checksums();
+  // Returns false if a long call is still inside. No new one gets in either way.
+  bool close();
+
+  // Remembers the damage, so that the writer can act on it, and throws Error::kCorrupt.
+  [[noreturn]] void report_damage(std::string_view what);
+  std::string damage() const;
+  // Whether opening dropped the end of the write-ahead log for a bad checksum, not for a torn
+  // write.
+  bool lost_tail() const { return *lost_tail_; }
+
+ private:
+  friend class View;
+
+  std::shared_lock<std::shared_timed_mutex> enter();
+  void require(const rocksdb::Status& status, std::string_view doing);
+
+  const std::string path_;
+  const std::shared_ptr<std::atomic<bool>> lost_tail_ = std::make_shared<std::atomic<bool>>();
+  std::atomic<bool> closing_ = false;
+  std::shared_timed_mutex in_use_;
+  std::unique_ptr<rocksdb::DB> db_;  // guarded by in_use_
+  mutable std::mutex mutex_;
+  std::set<const rocksdb::Snapshot*> snapshots_;  // guarded by mutex_
+  std::string damage_;                            // guarded by mutex_
+};
+
+// Reads a database. It holds no lock and no iterator between calls, nor while a visitor runs, so a
+// slow reader neither pins memory nor keeps the database from closing.
+class View {
+ public:
+  enum class As { kOfNow, kItChanges };
+  using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+
+  // With no database it is empty.
+  View(std::shared_ptr<Database> database, As as);
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+  ~View();
+
+  std::optional<std::string> get(std::string_view key) const;
+  std::optional<Entry> first(const Range& range) const;
+  std::optional<Entry> last(const Range& range) const;
+  // Returns false if the visitor did.
+  bool scan(Range range, const Visitor& visit) const;
+
+  [[noreturn]] void report_damage(std::string_view what) const { database_->report_damage(what); }
+
+ private:
+  std::vector<Entry> page(const Range& range, size_t count, bool backward) const;
+
+  std::shared_ptr<Database> database_;
+  const rocksdb::Snapshot* snapshot_ = nullptr;
+};
+
+}  // namespace logbook::store

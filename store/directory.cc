@@ -1,0 +1,302 @@
+#include "store/directory.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <rocksdb/env.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/logging.h"
+#include "base/text.h"
+#include "store/files.h"
+#include "store/format.h"
+
+namespace logbook::store {
+namespace {
+
+// The version is in the name of an empty file, so a full disk cannot leave it half written. The
+// writer locks that file.
+constexpr std::string_view kMarkerPrefix = "logbook-format-";
+constexpr std::string_view kDamaged = "damaged";
+constexpr std::string_view kProbe = "probe";
+constexpr std::string_view kReservePrefix = "reserve-";
+constexpr uint64_t kProbeBytes = 64 << 10;
+constexpr uint64_t kReservePieceBytes = 512 << 10;
+constexpr uint64_t kMaxReserveBytes = 64 << 20;
+constexpr int kReadAttempts = 20;
+
+std::string marker() { return fmt::format("{}{}", kMarkerPrefix, kFormatVersion); }
+
+bool holds_data(std::string_view name) { return name.ends_with(".sst") || name.ends_with(".log"); }
+
+bool is_manifest(std::string_view name) { return name.starts_with("MANIFEST-"); }
+
+bool is_rocksdbs(std::string_view name) {
+  return holds_data(name) || is_manifest(name) || name.starts_with("OPTIONS-") ||
+         name == "CURRENT" || name == "IDENTITY";
+}
+
+}  // namespace
+
+Directory::Directory(std::string path, Log::Mode mode, rocksdb::Env* env)
+    : path_(std::move(path)), mode_(mode), env_(env != nullptr ? env : rocksdb::Env::Default()) {
+  check_format();
+  if (mode_ == Log::Mode::kRead) {
+    open_for_reading();
+    return;
+  }
+  try {
+    if (mode_ == Log::Mode::kKeepGoing) {
+      reopen();
+    } else {
+      lock();
+      open_for_writing();
+    }
+  } catch (const Error& error) {
+    if (mode_ == Log::Mode::kKeepGoing && error.code() != Error::kInvalid) {
+      problem_ = error.what();
+      return;
+    }
+    if (lock_ != nullptr) env_->UnlockFile(lock_);
+    throw;
+  }
+}
+
+Directory::~Directory() {
+  if (mode_ == Log::Mode::kRead) return;
+  try {
+    if (database_ && problem_.empty()) database_->flush();
+  } catch (const Error& error) {
+    logging::warn("{}", error.what());  // the write-ahead log still has it all
+  }
+  if (database_) database_->close();
+  if (lock_ == nullptr) return;
+  if (reserved_bytes_ > 0) release_reserve();
+  env_->UnlockFile(lock_);
+}
+
+std::string Directory::file(std::string_view name) const {
+  return fmt::format("{}/{}", path_, name);
+}
+
+void Directory::check_format() const {
+  if (path_.empty()) throw Error(Error::kInvalid, "the data directory's name is empty");
+  const auto files = files_in(env_, path_);
+  for (const auto& [name, bytes] : files) {
+    if (int version = 0; name.starts_with(kMarkerPrefix) &&
+                         absl::SimpleAtoi(name.substr(kMarkerPrefix.size()), &version) &&
+                         version > kFormatVersion) {
+      throw Error(Error::kInvalid,
+                  "{} is from a newer logbook (format {}; this one reads {}); upgrade logbook",
+                  path_, version, kFormatVersion);
+    }
+  }
+  if (files.contains(marker())) return;
+  if (!files.empty()) {
+    throw Error(Error::kInvalid,
+                "{} is not a logbook data directory (it holds {}); name one, or an empty directory",
+                path_, printable(files.begin()->first));
+  }
+  if (mode_ == Log::Mode::kRead) {
+    throw Error(Error::kNotFound, "there is no log in {}; `logbook run` or `import` makes one",
+                path_);
+  }
+}
+
+void Directory::lock() {
+  if (lock_ != nullptr) return;
+  const rocksdb::Status status = make_directory(env_, path_)
+                                     ? env_->LockFile(file(marker()), &lock_)
+                                     : rocksdb::Status::NoSpace();
+  if (status.ok()) return;
+  lock_ = nullptr;
+  if (status.IsNoSpace()) check(status, "make a log in " + path_);
+  if (absl::StrContains(status.ToString(), "While open")) {
+    throw Error(Error::kInvalid, "cannot write to {} ({}); check its owner and mode", path_,
+                status.ToString());
+  }
+  throw Error(Error::kInvalid,
+              "{} is locked by another logbook; stop it, or name another directory", path_);
+}
+
+void Directory::open_for_reading() {
+  const auto manifests = [&] {
+    auto files = files_in(env_, path_);
+    std::erase_if(files, [](const auto& each) { return !is_rocksdbs(each.first); });
+    for (auto& [name, bytes] : files) bytes = is_manifest(name) ? bytes : 0;
+    return files;
+  };
+  // A writer that flushes meanwhile deletes files that the manifest, as read, still needs.
+  for (int attempt = 1; attempt <= kReadAttempts; ++attempt) {
+    const auto before = manifests();
+    if (std::ranges::none_of(before, [](auto& each) { return holds_data(each.first); })) return;
+    try {
+      auto opened = std::make_shared<Database>(env_, path_, Database::Access::kRead, cache_bytes());
+      if (manifests() == before) return publish(std::move(opened));
+    } catch (const Error&) {
+      if (manifests() == before) throw;
+    }
+  }
+  throw Error(Error::kUnavailable, "{} changes too fast to be opened; ask the running logbook",
+              path_);
+}
+
+void Directory::open_for_writing() {
+  const auto files = files_in(env_, path_);
+  const bool fresh = std::ranges::none_of(files, [](auto& each) { return holds_data(each.first); });
+  // RocksDB would start afresh, and delete the rest.
+  if (!fresh && !files.contains("CURRENT")) {
+    throw Error(Error::kCorrupt, "the log in {} is damaged (CURRENT is missing); restore a backup",
+                path_);
+  }
+  publish(std::make_shared<Database>(
+      env_, path_, fresh ? Database::Access::kCreate : Database::Access::kWrite, cache_bytes()));
+}
+
+void Directory::publish(std::shared_ptr<Database> database) {
+  if (database->lost_tail()) {
+    logging::warn("the newest records in {} are damaged, and are left out", path_);
+  }
+  const std::lock_guard lock(mutex_);
+  database_ = std::move(database);
+}
+
+void Directory::reopen() {
+  lock();
+  const std::shared_ptr<Database> old = database();
+  const std::string damage = old ? old->damage() : "";
+  release_reserve();
+  try {
+    // While the disk takes nothing, leave the readers in peace.
+    if (damage.empty()) write_filler(env_, file(kProbe), kProbeBytes);
+    env_->DeleteFile(file(kProbe));
+  } catch (const Error&) {
+    if (!discard_damaged() && !old) open_for_reading();
+    throw;
+  }
+  if (old && !old->close()) throw Error(Error::kUnavailable, "the log is still being read");
+  if (!damage.empty()) set_aside(damage);
+  try {
+    open_for_writing();
+  } catch (const Error& error) {
+    if (error.code() != Error::kCorrupt) {
+      open_for_reading();
+      throw;
+    }
+    set_aside(error.what());
+    open_for_writing();
+  }
+}
+
+void Directory::set_aside(std::string damage) {
+  logging::error("{}. Moving it to {} and starting a new log", damage, file(kDamaged));
+  discard_damaged();
+  if (!make_directory(env_, file(kDamaged))) {
+    throw Error(Error::kUnavailable, "the disk is too full to set the damaged log aside");
+  }
+  for (const auto& [name, bytes] : files_in(env_, path_)) {
+    if (!is_rocksdbs(name)) continue;
+    check(env_->RenameFile(file(name), fmt::format("{}/{}", file(kDamaged), name)),
+          "set the damaged log aside");
+  }
+  // With a marker it is a data directory, from which queries can read what is still whole.
+  rocksdb::WriteStringToFile(env_, "", fmt::format("{}/{}", file(kDamaged), marker()));
+  damage_ = std::move(damage);
+  const std::lock_guard lock(mutex_);
+  database_ = nullptr;
+  last_ = 0;
+}
+
+bool Directory::discard_damaged() {
+  if (!remove_directory(env_, file(kDamaged))) return false;
+  logging::warn("deleted {}, to make room", file(kDamaged));
+  return true;
+}
+
+std::shared_ptr<Database> Directory::database() const {
+  const std::lock_guard lock(mutex_);
+  return database_;
+}
+
+std::string Directory::problem() const {
+  const std::lock_guard lock(mutex_);
+  return problem_;
+}
+
+void Directory::set_problem(std::string problem) {
+  const std::lock_guard lock(mutex_);
+  problem_ = std::move(problem);
+}
+
+void Directory::announce(Seq last) {
+  const std::lock_guard lock(mutex_);
+  last_ = last;
+  grown_.notify_all();
+}
+
+bool Directory::wait_past(Seq seq, Duration timeout) const {
+  std::unique_lock lock(mutex_);
+  return grown_.wait_for(lock, timeout, [&] { return last_ > seq; });
+}
+
+uint64_t Directory::bytes() const {
+  uint64_t total = 0;
+  for (const auto& [name, bytes] : files_in(env_, path_)) total += bytes;
+  return total;
+}
+
+std::optional<uint64_t> Directory::free_bytes() const {
+  uint64_t bytes = 0;
+  return env_->GetFreeSpace(path_, &bytes).ok() ? std::optional(bytes) : std::nullopt;
+}
+
+void Directory::keep_reserve(uint64_t log_bytes) {
+  // One piece a call, so that no call takes long.
+  const uint64_t wanted = std::min(log_bytes / 8, kMaxReserveBytes);
+  const auto piece = [&] { return file(fmt::format("{}{}", kReservePrefix, reserved_bytes_)); };
+  if (reserved_bytes_ + kReservePieceBytes <= wanted) {
+    write_filler(env_, piece(), kReservePieceBytes);
+    reserved_bytes_ += kReservePieceBytes;
+  }
+  while (reserved_bytes_ > 2 * wanted) {
+    reserved_bytes_ -= kReservePieceBytes;
+    env_->DeleteFile(piece());
+  }
+}
+
+void Directory::release_reserve() {
+  std::vector<std::string> names;
+  env_->GetChildren(path_, &names);
+  for (const std::string& name : names) {
+    if (name.starts_with(kReservePrefix)) env_->DeleteFile(file(name));
+  }
+  reserved_bytes_ = 0;
+}
+
+void Directory::copy_to(const std::string& target) const {
+  if (target.empty() || !files_in(env_, target).empty()) {
+    throw Error(Error::kInvalid, "\"{}\" is not an empty directory; name a new one", target);
+  }
+  const std::shared_ptr<Database> source = database();
+  if (!source) throw Error(Error::kNotFound, "there is no log in {} yet", path_);
+  if (!make_directory(env_, target)) throw Error(Error::kUnavailable, "{}: disk full", target);
+  const std::string staging = target + "/checkpoint";
+  try {
+    source->checkpoint(staging);
+    // A checkpoint is made of hard links, which would share any damage with the original.
+    for (const auto& [name, bytes] : files_in(env_, staging)) {
+      move_unshared(env_, fmt::format("{}/{}", staging, name), fmt::format("{}/{}", target, name));
+    }
+    env_->DeleteDir(staging);
+    rocksdb::FileLock* marked = nullptr;  // last: until then, the copy is refused as foreign
+    check(env_->LockFile(fmt::format("{}/{}", target, marker()), &marked), "finish the copy");
+    env_->UnlockFile(marked);
+  } catch (const Error&) {
+    remove_directory(env_, staging);
+    remove_directory(env_, target);
+    throw;
+  }
+}
+
+}  // namespace logbook::store

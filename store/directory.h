@@ -1,0 +1,79 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "store/database.h"
+#include "store/log.h"
+
+namespace rocksdb {
+class FileLock;
+}
+
+namespace logbook::store {
+
+// A data directory's files, its lock, and the database that is open on it just now. The const
+// members are for any thread, the rest for the Journal's.
+class Directory {
+ public:
+  Directory(std::string path, Log::Mode mode, rocksdb::Env* env);
+  ~Directory();
+
+  const std::string& path() const { return path_; }
+  Log::Mode mode() const { return mode_; }
+  // For each cache of blocks or texts: small in a process that runs for months.
+  size_t cache_bytes() const { return mode_ == Log::Mode::kKeepGoing ? 2 << 20 : 32 << 20; }
+  // None if there has never been one to open.
+  std::shared_ptr<Database> database() const;
+
+  // Opens the database afresh for writing, first setting a damaged one aside. If that fails it
+  // throws, leaving the database open for reading if it can.
+  void reopen();
+  // Why the log was set aside, once; empty if it was not.
+  std::string take_damage() { return std::exchange(damage_, {}); }
+
+  // Why records do not reach the disk; empty if they do.
+  std::string problem() const;
+  void set_problem(std::string problem);
+  void announce(Seq last);
+  bool wait_past(Seq seq, Duration timeout) const;
+
+  uint64_t bytes() const;
+  std::optional<uint64_t> free_bytes() const;
+  // Holds some disk back, since a database on a full disk needs room to delete anything.
+  void keep_reserve(uint64_t log_bytes);
+  void release_reserve();
+  // Deletes the files that were set aside. Returns whether there were any.
+  bool discard_damaged();
+
+  void copy_to(const std::string& target) const;
+  rocksdb::Env* env() const { return env_; }
+
+ private:
+  std::string file(std::string_view name) const;
+  void check_format() const;
+  void lock();
+  void open_for_reading();
+  void open_for_writing();
+  void set_aside(std::string damage);
+  void publish(std::shared_ptr<Database> database);
+
+  const std::string path_;
+  const Log::Mode mode_;
+  rocksdb::Env* const env_;
+  rocksdb::FileLock* lock_ = nullptr;
+  std::string damage_;
+  uint64_t reserved_bytes_ = 0;
+
+  mutable std::mutex mutex_;
+  mutable std::condition_variable grown_;
+  std::shared_ptr<Database> database_;  // guarded by mutex_
+  std::string problem_;                 // guarded by mutex_
+  Seq last_ = 0;                        // guarded by mutex_
+};
+
+}  // namespace logbook::store

@@ -1,0 +1,26 @@
+#pragma once
+
+// Whole-file work through RocksDB's Env, so that tests can give one that is in memory or fails.
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace rocksdb {
+class Env;
+}
+
+namespace logbook::store {
+
+// Names and sizes; none if the directory is absent. A new volume's lost+found is left out.
+std::map<std::string, uint64_t> files_in(rocksdb::Env* env, const std::string& directory);
+// Makes its parents too. Returns false if the disk is full, and throws for any other failure.
+bool make_directory(rocksdb::Env* env, const std::string& directory);
+// One that holds only files. Returns whether it held any.
+bool remove_directory(rocksdb::Env* env, const std::string& directory);
+// Writes a file that takes this much disk, even where the file system compresses.
+void write_filler(rocksdb::Env* env, const std::string& path, uint64_t bytes);
+// Moves a file so that it shares its blocks with no other.
+void move_unshared(rocksdb::Env* env, const std::string& from, const std::string& to);
+
+}  // namespace logbook::store

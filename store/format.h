@@ -1,0 +1,97 @@
+#pragma once
+
+// The keys and values of the stored log. format.cc has the grammar.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/database.h"
+#include "store/journal.h"
+#include "store/record.h"
+
+namespace logbook::store {
+
+inline constexpr int kFormatVersion = 1;
+
+// The first byte of a key.
+enum class Table : char {
+  kCoverage = 'c',
+  kDecisions = 'd',
+  kEpochs = 'e',
+  kFollowed = 'f',
+  kSettings = 'g',
+  kHistory = 'h',
+  kImports = 'i',
+  kKept = 'k',
+  kMeta = 'm',
+  kObserved = 'o',
+  kParents = 'p',
+  kRecords = 'r',
+  kVersions = 'u',
+  kRewinds = 'w',
+  kCursors = 'x',
+};
+
+inline constexpr std::string_view kFirstKey = "mfirst";
+inline constexpr std::string_view kHashKeyKey = "mhash-key";
+inline constexpr size_t kSeqBytes = 8;
+
+std::string key_in(Table table, std::string_view rest = {});
+std::string key_in(Table table, Seq seq);
+std::string seq_bytes(Seq seq);
+Seq seq_ending(std::string_view key);
+// The keys that are `prefix` and then a number from `from` to `to`, both included.
+Range seq_range(const std::string& prefix, Seq from, Seq to);
+
+// A Name is an ObjectKey as bytes that sort as it does. A kind's and a namespace's are prefixes.
+std::string name_of(const ObjectKey& key);
+std::string name_prefix(std::string_view kind);
+std::string name_prefix(std::string_view kind, std::string_view ns);
+std::string scope_prefix(const Scope& scope);  // the longest that all names in it share
+ObjectKey key_named(std::string_view name);
+bool in_scope(const ObjectKey& key, const Scope& scope);
+
+std::string uid_prefix(Table table, std::string_view uid);
+// The prefix of one life's deletions, or of its versions; with a version, of that one alone.
+std::string life_prefix(const Observation& seen, bool deletions);
+std::string version_prefix(const Observation& seen);
+
+// What the history table says of an observation.
+struct Mark {
+  bool late = false;
+  bool deleted = false;
+  std::string floor;  // of a deletion that is state: the name's highest known resource version
+
+  std::string encode() const;
+  static Mark decode(std::string_view value);
+};
+
+// The entries that lead to this record.
+std::vector<Entry> index_entries(const Record& record, std::string_view floor = {});
+
+// An observation's object, or a decision's plan, as it is stored.
+struct Packed {
+  int depth = 0;  // how many decompressions give the text; 0 if `bytes` is the text
+  Seq base = 0;   // the record whose text is the prefix, at a depth over 1
+  std::string_view bytes;
+};
+
+struct Stored {
+  Record record;  // without what is packed
+  Packed text;    // points into the value
+};
+
+std::string encode(const Record& record, const Packed& text);
+// These throw Error::kCorrupt.
+Stored decode(Seq seq, std::string_view value);
+bool holds_observation(std::string_view value);
+
+std::string encode(const Resource& resource);
+Resource decode_resource(std::string_view value);
+std::string encode(const Cursor& cursor);
+Cursor decode_cursor(std::string_view value);
+std::string encode(std::vector<Seq> seqs);
+void decode_seqs(std::string_view value, std::vector<Seq>& seqs);
+
+}  // namespace logbook::store

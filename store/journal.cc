@@ -1,0 +1,289 @@
+#include "store/journal.h"
+
+#include <array>
+
+#include "base/key_json.h"
+#include "base/logging.h"
+#include "base/metrics.h"
+#include "store/admission.h"
+#include "store/directory.h"
+#include "store/upkeep.h"
+#include "store/writer.h"
+
+namespace logbook {
+namespace {
+
+using store::Writer;
+using Subscribers = std::map<uint64_t, std::shared_ptr<std::function<void(const Record&)>>>;
+
+void count(const Record& record) {
+  const auto counter = [](const char* type) {
+    return &metrics::counter("logbook_log_records_total", "Records appended.", {{"type", type}});
+  };
+  static const std::array counters{counter("observation"), counter("coverage"), counter("decision"),
+                                   counter("outcome"), counter("settings")};
+  counters.at(record.body.index())->Increment();
+}
+
+prometheus::Gauge& degraded() {
+  static auto& gauge =
+      metrics::gauge("logbook_log_degraded", "1 while records are not reaching the disk.");
+  return gauge;
+}
+
+Journal::Head head_of(ObjectKey key, const Writer::Head& head) {
+  return {std::move(key), head.uid, head.resource_version};
+}
+
+}  // namespace
+
+class Journal::Impl {
+ public:
+  Impl(Log& log, std::function<Time()> clock, JournalOptions options)
+      : log(log),
+        directory(*log.directory_),
+        upkeep(directory, options.retention),
+        clock_(std::move(clock)),
+        options_(std::move(options)) {
+    if (directory.mode() == Log::Mode::kRead) {
+      throw Error(Error::kInvalid, "{} is open for reading only", directory.path());
+    }
+    const std::string problem = directory.problem();
+    if (!load()) writer = std::make_unique<Writer>(nullptr, directory.cache_bytes());
+    if (!problem.empty()) writer->fail(Error(Error::kUnavailable, "{}", problem));
+    complete_until_ = writer->last() > 0 ? writer->last_time() : clock_();
+    degraded().Set(0);
+    if (!writer->failure()) record_loss("");
+    notice_failure();
+    if (writer->failure() && problem.empty()) recover();  // from damage that only loading found
+  }
+
+  // Runs `stage`, writes what it staged, and tells the subscribers.
+  template <typename Stage>
+  void write(const Stage& stage) {
+    static auto& latency = metrics::latency("logbook_log_append_duration_seconds",
+                                            "Time to judge, compress and write one batch.");
+    const auto began = std::chrono::steady_clock::now();
+    stage(clock_());
+    const std::vector<Record> records = writer->commit();
+    notice_failure();
+    latency.Observe(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    if (records.empty()) return;
+    if (!writer->failure()) {
+      complete_until_ = writer->last_time();
+      directory.announce(writer->last());
+    }
+    for (const Record& record : records) {
+      count(record);
+      if (const auto* settings = record.as<Settings>()) settings_ = *settings;
+      publish(record);
+    }
+  }
+
+  Imported admit(Time now, Observation seen, Trust trust) {
+    if (!seen.object.empty() && options_.redaction.covers(seen.key.kind)) {
+      const Json plain = Json::parse(seen.object);
+      const Json hidden = options_.redaction.apply(seen.key.kind, plain, writer->hash_key());
+      if (hidden != plain) seen.object = hidden.dump();
+    }
+    return store::admit(*writer, now, std::move(seen), trust);
+  }
+
+  // A live plan is made from what the log shows, but an imported one may hold anything.
+  void redact(Decision& decision) {
+    if (decision.plan["actions"].empty()) return;
+    for (Json& action : decision.plan.edit("actions").edit_items()) {
+      const std::string kind = key_from_json(action["target"]).kind;
+      if (!action.has("body") || !options_.redaction.covers(kind)) continue;
+      action.set("body", options_.redaction.apply(kind, action["body"], writer->hash_key()));
+    }
+  }
+
+  void maintain() {
+    if (!writer->failure()) upkeep.tend(*writer, clock_());
+    writer->sync();
+    notice_failure();
+    if (writer->failure() && recover() && options_.on_reset) options_.on_reset();
+  }
+
+  void notice_failure() {
+    if (!writer->failure()) return;
+    if (directory.mode() != Log::Mode::kKeepGoing) throw Error(*writer->failure());
+    if (std::exchange(noticed_, true)) return;
+    if (directory.problem().empty()) directory.set_problem(writer->failure()->what());
+    logging::error("{}. Going on without recording", directory.problem());
+    degraded().Set(1);
+  }
+
+  const Log& log;
+  store::Directory& directory;
+  std::unique_ptr<Writer> writer;
+  store::Upkeep upkeep;
+  const std::shared_ptr<Subscribers> subscribers = std::make_shared<Subscribers>();
+  uint64_t last_subscriber = 0;
+
+ private:
+  bool load() {
+    try {
+      writer = std::make_unique<Writer>(directory.database(), directory.cache_bytes());
+      directory.announce(writer->last());
+      return true;
+    } catch (const Error& error) {
+      if (directory.mode() != Log::Mode::kKeepGoing) throw;
+      directory.set_problem(error.what());
+      return false;
+    }
+  }
+
+  // Returns whether the Journal has started again from what the disk holds.
+  bool recover() {
+    if (!upkeep.mend(clock_()) || !load()) return false;
+    const std::string problem = directory.problem();
+    directory.set_problem("");
+    noticed_ = false;
+    degraded().Set(0);
+    logging::info("recording again, after a hole from {}", format_time(complete_until_));
+    record_loss("the log could not be written: " + problem);
+    return true;
+  }
+
+  // Subscribers are not told: what they have built is about to be made again.
+  void record_loss(std::string reason) {
+    if (const std::string damage = directory.take_damage(); !damage.empty()) {
+      reason = "earlier history was set aside: " + damage;
+    } else if (reason.empty() && directory.database()->lost_tail()) {
+      reason = "the newest records were damaged on disk";
+    }
+    if (reason.empty()) return;
+    metrics::counter("logbook_log_losses_total", "Holes that a full or damaged disk has caused.")
+        .Increment();
+    writer->stage(clock_(), Coverage{.state = Coverage::State::kHole,
+                                     .since = complete_until_,
+                                     .reason = std::move(reason)});
+    if (settings_) writer->stage(clock_(), *settings_);
+    writer->commit();
+    notice_failure();
+    if (!writer->failure()) directory.announce(writer->last());
+  }
+
+  // A callback may drop any subscription, its own included.
+  void publish(const Record& record) const {
+    for (auto next = subscribers->begin(); next != subscribers->end();) {
+      const auto [id, callback] = *next;
+      (*callback)(record);
+      next = subscribers->upper_bound(id);
+    }
+  }
+
+  const std::function<Time()> clock_;
+  const JournalOptions options_;
+  std::optional<Settings> settings_;
+  Time complete_until_;
+  bool noticed_ = false;
+};
+
+Journal::Journal(Log& log, std::function<Time()> clock, JournalOptions options)
+    : impl_(std::make_unique<Impl>(log, std::move(clock), std::move(options))) {}
+
+Journal::~Journal() = default;
+
+void Journal::observe(std::vector<Observation> observations, const std::optional<Cursor>& cursor) {
+  impl_->write([&](Time now) {
+    for (Observation& seen : observations) {
+      const bool watched = seen.source == Observation::Source::kWatch;
+      impl_->admit(now, std::move(seen), watched ? Trust::kEvent : Trust::kSnapshot);
+    }
+    if (cursor) impl_->writer->stage(*cursor);
+  });
+}
+
+void Journal::infer_deletion(const ObjectKey& key, const std::string& uid,
+                             Observation::Source source) {
+  if (const auto living = head(key); !living || living->uid != uid) return;
+  observe({{.change = Observation::Change::kDeleted,
+            .source = source,
+            .key = key,
+            .uid = uid,
+            .inferred = true}});
+}
+
+Seq Journal::append(Record::Body body) {
+  if (std::holds_alternative<Observation>(body)) {
+    throw Error(Error::kInvalid, "an observation must be judged: use observe()");
+  }
+  Seq seq = 0;
+  impl_->write([&](Time now) { seq = impl_->writer->stage(now, std::move(body)); });
+  return seq;
+}
+
+Journal::Imported Journal::import(Record::Body body, Trust trust, uint64_t fingerprint) {
+  Writer& writer = *impl_->writer;
+  auto* seen = std::get_if<Observation>(&body);
+  const bool versioned = seen != nullptr && !seen->resource_version.empty();
+  const std::string mark = store::key_in(store::Table::kImports, fingerprint);
+  if (const auto known = versioned ? std::nullopt : writer.get(mark)) {
+    return {store::seq_ending(*known)};
+  }
+  Imported result;
+  impl_->write([&](Time now) {
+    if (auto* decision = std::get_if<Decision>(&body)) impl_->redact(*decision);
+    result = seen != nullptr ? impl_->admit(now, std::move(*seen), trust)
+                             : Imported{writer.stage(now, std::move(body)), true};
+    if (!versioned) writer.put({mark, store::seq_bytes(result.seq)});
+  });
+  return result;
+}
+
+bool Journal::attribute(Seq seq, const std::string& user) {
+  std::string key = store::key_in(store::Table::kRecords, seq);
+  const auto value = impl_->writer->get(key);
+  if (!value || user.empty()) return false;
+  store::Stored stored = store::decode(seq, *value);
+  auto* seen = std::get_if<Observation>(&stored.record.body);
+  if (seen == nullptr || !seen->user.empty()) return false;
+  seen->user = user;
+  impl_->write([&](Time) {
+    impl_->writer->put({std::move(key), store::encode(stored.record, stored.text)});
+  });
+  return true;
+}
+
+void Journal::maintain() { impl_->maintain(); }
+
+void Journal::await_retention() {
+  if (const auto failure = impl_->upkeep.await()) impl_->writer->fail(*failure);
+  impl_->notice_failure();
+}
+
+Seq Journal::last() const { return impl_->writer->last(); }
+
+std::optional<Cursor> Journal::cursor(const std::string& kind, const std::string& ns) const {
+  return impl_->writer->cursor(kind, ns);
+}
+
+std::optional<Journal::Head> Journal::head(const ObjectKey& key) const {
+  const Writer::Head* found = impl_->writer->head(store::name_of(key));
+  return found != nullptr ? std::optional(head_of(key, *found)) : std::nullopt;
+}
+
+std::vector<Journal::Head> Journal::heads(const Scope& scope) const {
+  std::vector<Head> found;
+  const auto& all = impl_->writer->heads();
+  const std::string prefix = store::scope_prefix(scope);
+  for (auto at = all.lower_bound(prefix); at != all.end() && at->first.starts_with(prefix); ++at) {
+    ObjectKey key = store::key_named(at->first);
+    if (store::in_scope(key, scope)) found.push_back(head_of(std::move(key), at->second));
+  }
+  return found;
+}
+
+Pending Journal::subscribe(std::function<void(const Record&)> callback) {
+  const uint64_t id = ++impl_->last_subscriber;
+  impl_->subscribers->emplace(id, std::make_shared<decltype(callback)>(std::move(callback)));
+  return Pending([subscribers = impl_->subscribers, id] { subscribers->erase(id); });
+}
+
+const Log& Journal::log() const { return impl_->log; }
+
+}  // namespace logbook

@@ -1,0 +1,57 @@
+#include "store/log.h"
+
+#include "base/error.h"
+#include "store/directory.h"
+#include "store/stored_reader.h"
+#include "store/verify.h"
+
+namespace logbook {
+
+Log::Log(std::unique_ptr<store::Directory> directory) : directory_(std::move(directory)) {}
+
+Log::~Log() = default;
+
+std::unique_ptr<Log> Log::open(const std::string& directory, Mode mode, rocksdb::Env* env) {
+  std::unique_ptr<Log> log(new Log(std::make_unique<store::Directory>(directory, mode, env)));
+  // Otherwise the Journal does this, and deals with what it may find.
+  if (mode != Mode::kKeepGoing) log->directory_->announce(log->read()->last());
+  return log;
+}
+
+std::unique_ptr<Reader> Log::read() const {
+  return std::make_unique<store::StoredReader>(directory_->database(), directory_->cache_bytes());
+}
+
+Log::Stats Log::stats() const {
+  Stats stats{.problem = directory_->problem()};
+  try {
+    stats.bytes = directory_->bytes();
+    const auto reader = read();
+    stats.first = reader->first();
+    stats.last = reader->last();
+  } catch (const Error& error) {
+    if (stats.problem.empty()) stats.problem = error.what();
+  }
+  stats.degraded = !stats.problem.empty();
+  return stats;
+}
+
+bool Log::wait_past(Seq seq, Duration timeout) const { return directory_->wait_past(seq, timeout); }
+
+Seq Log::backup(const std::string& target) const {
+  directory_->copy_to(target);
+  return open(target, Mode::kRead, directory_->env())->read()->last();
+}
+
+Seq Log::restore(const std::string& backup, const std::string& directory, rocksdb::Env* env) {
+  const auto source = open(backup, Mode::kRead, env);
+  source->verify();
+  return source->backup(directory);
+}
+
+Log::Verified Log::verify() const {
+  const auto database = directory_->database();
+  return database ? store::verify(database, directory_->cache_bytes()) : Verified();
+}
+
+}  // namespace logbook

@@ -1,0 +1,167 @@
+#include "store/redaction.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <openssl/hmac.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "base/error.h"
+#include "base/resource.h"
+#include "base/text.h"
+#include "store/record.h"
+
+namespace logbook {
+namespace {
+
+using Step = std::optional<std::string>;
+using Path = std::span<const Step>;
+
+constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+constexpr std::string_view kHashPrefix = "redacted:";
+constexpr size_t kHashBytes = 16;
+
+bool is_hash(const std::string& text) {
+  static const RE2 hash(fmt::format("{}[0-9a-f]{{{}}}", kHashPrefix, 2 * kHashBytes));
+  return RE2::FullMatch(text, hash);
+}
+
+Json hashed(const Json& value, std::string_view key) {
+  if (value.is_null() || is_hash(value.str())) return value;
+  const std::string text = value.dump();
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+           reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data(),
+           nullptr) == nullptr) {
+    throw Error(Error::kUnavailable, "OpenSSL cannot compute HMAC-SHA256");
+  }
+  return std::string(kHashPrefix) +
+         absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), kHashBytes});
+}
+
+// Past the end of the path, it hides everything. A name also applies to each item of a list, so a
+// forgotten [*] leaks nothing.
+void hide(Json& value, Path path, std::string_view key) {
+  const Path rest = path.empty() ? path : path.subspan(1);
+  const bool all = path.empty() || !path.front();
+  if (value.is_array()) {
+    for (Json& item : value.edit_items()) hide(item, all ? rest : path, key);
+  } else if (value.is_object()) {
+    for (auto& [name, member] : value.edit_members()) {
+      if (all || name == *path.front()) hide(member, rest, key);
+    }
+  } else if (path.empty()) {
+    value = hashed(value, key);
+  }
+}
+
+std::optional<std::vector<Step>> parse_path(std::string_view text) {
+  static const RE2 step(
+      R"re(\.?\["([^"]+)"\]|\.?\['([^']+)'\]|\.?\[\*\]|\.\*|\.([^.\[\]"'*\s]+))re");
+  const std::string dotted = (text.starts_with('.') ? "" : ".") + std::string(text);
+  std::vector<Step> path;
+  for (re2::StringPiece rest(dotted); !rest.empty();) {
+    std::array<std::string, 3> names;
+    if (!RE2::Consume(&rest, step, &names[0], &names[1], &names[2])) return std::nullopt;
+    const std::string name = names[0] + names[1] + names[2];
+    path.push_back(name.empty() ? Step() : Step(name));
+  }
+  return path;
+}
+
+// Whether one path may lead into the other.
+bool overlap(Path a, Path b) {
+  if (a.empty() || b.empty()) return true;
+  if (a.front() && b.front()) return a.front() == b.front() && overlap(a.subspan(1), b.subspan(1));
+  // A [*] stands for a member, or for a list that the other path does not mention.
+  if (overlap(a.subspan(1), b.subspan(1))) return true;
+  if (a.front()) return overlap(a, b.subspan(1));
+  return b.front() && overlap(a.subspan(1), b);
+}
+
+const std::vector<Redaction::Rule>& secret_rules() {
+  static const std::vector rules{
+      Redaction::Rule::parse("Secret:data"), Redaction::Rule::parse("Secret:stringData"),
+      Redaction::Rule::parse(fmt::format("Secret:metadata.annotations[\"{}\"]", kLastApplied)),
+      // OpenShift copies a pull secret's token here.
+      Redaction::Rule::parse("Secret:metadata.annotations[\"openshift.io/token-secret.value\"]")};
+  return rules;
+}
+
+// kubectl apply keeps a copy of the object in an annotation.
+void hide_in_copy(Json& object, Path path, std::string_view key) {
+  const Json text = object["metadata"]["annotations"][kLastApplied];
+  if (text.is_null() || is_hash(text.str())) return;
+  Json hidden;
+  try {
+    const Json plain = Json::parse(text.str());
+    Json copy = plain;
+    hide(copy, path, key);
+    if (copy == plain) return;
+    hidden = copy.dump() + "\n";
+  } catch (const Error&) {
+    hidden = hashed(text, key);
+  }
+  object.edit("metadata").edit("annotations").set(kLastApplied, std::move(hidden));
+}
+
+}  // namespace
+
+Redaction::Rule Redaction::Rule::parse(std::string_view text) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  const auto path = parse_path(text.substr(std::min(colon + 1, text.size())));
+  static const RE2 kind(R"(\*|[A-Za-z][A-Za-z0-9.-]*)");
+  if (!path || !RE2::FullMatch(std::string(text.substr(0, colon)), kind)) {
+    throw Error(Error::kInvalid,
+                "cannot redact \"{}\"; write KIND:PATH, as in Pod:spec.containers[*].env[*].value",
+                printable(text));
+  }
+  for (const char* identity : {"kind", "apiVersion", "metadata.name", "metadata.namespace",
+                               "metadata.uid", "metadata.resourceVersion"}) {
+    const std::vector<Step> needed = *parse_path(identity);
+    if (path->size() <= needed.size() && overlap(*path, needed)) {
+      throw Error(Error::kInvalid,
+                  "cannot redact \"{}\": the log finds objects by {}; name a narrower path",
+                  printable(text), identity);
+    }
+  }
+  return {std::string(text), std::string(text.substr(0, colon)), *path};
+}
+
+bool Redaction::Rule::covers(std::string_view other) const {
+  if (kind == "*") return true;
+  const std::string name(bare_kind(kind));
+  const std::string group(group_of(kind));
+  return (group.empty() || absl::EqualsIgnoreCase(group, std::string(group_of(other)))) &&
+         (absl::EqualsIgnoreCase(name, std::string(bare_kind(other))) ||
+          absl::EqualsIgnoreCase(name, guess_plural(other)));
+}
+
+bool Redaction::Rule::touches(std::string_view other_kind, std::string_view other_path) const {
+  return covers(other_kind) && overlap(path, parse_path(other_path).value_or(std::vector<Step>()));
+}
+
+Redaction::Redaction(const std::vector<std::string>& rules) {
+  for (const std::string& rule : rules) rules_.push_back(Rule::parse(rule));
+}
+
+bool Redaction::covers(std::string_view kind) const {
+  return bare_kind(kind) == "Secret" ||
+         std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.covers(kind); });
+}
+
+Json Redaction::apply(std::string_view kind, Json object, std::string_view hash_key) const {
+  for (const std::vector<Rule>* rules : {&secret_rules(), &rules_}) {
+    for (const Rule& rule : *rules) {
+      if (!rule.covers(kind)) continue;
+      hide(object, rule.path, hash_key);
+      if (rules == &rules_) hide_in_copy(object, rule.path, hash_key);
+    }
+  }
+  return object;
+}
+
+}  // namespace logbook

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "store/database.h"
+#include "store/directory.h"
+#include "store/journal.h"
+
+namespace logbook::store {
+
+// What one round of retention is to achieve. Zero is no limit.
+struct Trim {
+  Time keep_after = Time::min();
+  uint64_t max_bytes = 0;
+  // A round needs some disk before it frees any, so on a full one it takes a small bite.
+  bool short_of_room = false;
+};
+
+// Drops the oldest epochs, keeping the state that they leave, and gives the disk back. It runs
+// beside the writer and the readers, and may be cut short at any point.
+void trim(const Directory& directory, const std::shared_ptr<Database>& database, const Trim& goal);
+
+}  // namespace logbook::store

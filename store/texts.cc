@@ -1,0 +1,69 @@
+#include "store/texts.h"
+
+#include <zstd.h>
+
+#include <memory>
+
+#include "base/error.h"
+
+namespace logbook::store {
+namespace {
+
+constexpr int kLevel = 3;
+constexpr size_t kMaxTextBytes = 1 << 30;
+constexpr size_t kItemOverheadBytes = 128;
+
+}  // namespace
+
+std::string compress(std::string_view text, std::string_view prefix) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                ZSTD_freeCCtx);
+  std::string bytes(ZSTD_compressBound(text.size()), '\0');
+  const size_t size =
+      ZSTD_compress_usingDict(context.get(), bytes.data(), bytes.size(), text.data(), text.size(),
+                              prefix.data(), prefix.size(), kLevel);
+  if (ZSTD_isError(size) != 0) {
+    throw Error(Error::kUnavailable, "cannot compress: {}", ZSTD_getErrorName(size));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+std::string decompress(std::string_view bytes, std::string_view prefix) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                ZSTD_freeDCtx);
+  const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+  if (size > kMaxTextBytes) throw Error(Error::kCorrupt, "its text is not a zstd frame");
+  std::string text(size, '\0');
+  const size_t made =
+      ZSTD_decompress_usingDict(context.get(), text.data(), text.size(), bytes.data(), bytes.size(),
+                                prefix.data(), prefix.size());
+  if (made != size) throw Error(Error::kCorrupt, "its text: {}", ZSTD_getErrorName(made));
+  return text;
+}
+
+const std::string* TextCache::find(Seq seq) {
+  const auto place = places_.find(seq);
+  if (place == places_.end()) return nullptr;
+  items_.splice(items_.begin(), items_, place->second);
+  return &place->second->second;
+}
+
+const std::string& TextCache::put(Seq seq, std::string text) {
+  erase(seq);
+  bytes_ += text.size() + kItemOverheadBytes;
+  items_.emplace_front(seq, std::move(text));
+  places_[seq] = items_.begin();
+  while (bytes_ > max_bytes_ && items_.size() > 1) erase(items_.back().first);
+  return items_.front().second;
+}
+
+void TextCache::erase(Seq seq) {
+  const auto place = places_.find(seq);
+  if (place == places_.end()) return;
+  bytes_ -= place->second->second.size() + kItemOverheadBytes;
+  items_.erase(place->second);
+  places_.erase(place);
+}
+
+}  // namespace logbook::store

@@ -1,0 +1,279 @@
+#include "store/writer.h"
+
+#include <openssl/rand.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/json_text.h"
+
+namespace logbook::store {
+namespace {
+
+// An epoch is at least this long, and as long as the state that it lists. So listing costs a few
+// bytes a record, and folding one costs about as much as reading the state.
+constexpr Seq kMinEpochRecords = 4096;
+constexpr size_t kMaxRecentEntries = 4096;
+constexpr size_t kMinCompressedBytes = 96;
+constexpr int kMaxAnchorUses = 256;
+// Enough of a plan to hold its first action's verb and kind.
+constexpr size_t kPlanFamilyBytes = 52;
+constexpr size_t kHashKeyBytes = 32;
+
+std::string cursor_key(const std::string& kind, const std::string& ns) {
+  return key_in(Table::kCursors, name_prefix(kind, ns));
+}
+
+}  // namespace
+
+Writer::Writer(std::shared_ptr<Database> database, size_t cache_bytes)
+    : database_(std::move(database)), view_(database_, View::As::kItChanges), texts_(cache_bytes) {
+  if (database_) {
+    load(StoredReader(database_, 0));
+  } else {
+    fail(Error(Error::kUnavailable, "the log is not open"));
+  }
+}
+
+void Writer::load(const StoredReader& log) {
+  written_ = last_ = log.last();
+  log.unfold({}, last_, [&](const Stored& stored) { fold(stored.record, stored.text.depth); });
+  const auto each = [&](Table table, const auto& take) {
+    log.view().scan(Range::prefixed(key_in(table)), [&](auto key, auto value) {
+      take(key, value);
+      return true;
+    });
+  };
+  each(Table::kCursors, [&](auto key, auto value) { cursors_.emplace(key, decode_cursor(value)); });
+  each(Table::kRewinds, [&](auto key, auto) {
+    if (const auto found = log.record(seq_ending(key), Reader::Objects::kWithout)) fold(*found, 0);
+  });
+  for (const Resource& each : log.resources()) api_versions_[each.kind] = each.api_version();
+  hash_key_ = log.view().get(kHashKeyKey).value_or("");
+  epoch_.after = log.epoch_at(last_);
+  if (last_ == 0) return;
+  last_time_ = log.record(last_, Reader::Objects::kWithout)->time;
+  epoch_.began = log.record(std::min(epoch_.after + 1, last_), Reader::Objects::kWithout)->time;
+}
+
+void Writer::fold(const Record& record, int depth) {
+  if (const auto* coverage = record.as<Coverage>(); coverage != nullptr && coverage->rewound) {
+    rewinds_[{coverage->resource.kind, coverage->ns}] = record.seq;
+  }
+  const auto* seen = record.as<Observation>();
+  if (seen == nullptr || seen->late) return;
+  const auto head = heads_.try_emplace(name_of(seen->key)).first;
+  if (head->second.depth > 1) texts_.erase(head->second.seq);  // no anchor, so no longer a base
+  if (seen->change == Observation::Change::kDeleted) {
+    heads_.erase(head);
+  } else {
+    head->second = {seen->uid, seen->resource_version, record.seq, record.seq, depth};
+  }
+}
+
+Seq Writer::stage(Time now, Record::Body body, std::string_view floor) {
+  last_time_ = std::max(last_time_, now);
+  if (last_ == epoch_.after) epoch_.began = last_time_;
+  const Record& record = staged_.emplace_back(Record{++last_, last_time_, std::move(body)});
+  note_kind(record);
+  const int depth = store(record);
+  for (Entry& entry : index_entries(record, floor)) {
+    const auto table = static_cast<Table>(entry.key.front());
+    if (table == Table::kHistory || table == Table::kVersions) {
+      recent_order_.push_back(recent_.emplace(entry.key, entry.value).first);
+    }
+    put(std::move(entry));
+  }
+  fold(record, depth);
+  return last_;
+}
+
+void Writer::note_kind(const Record& record) {
+  if (const auto* coverage = record.as<Coverage>()) {
+    const Resource& resource = coverage->resource;
+    if (resource.plural.empty()) return;
+    put({key_in(Table::kFollowed, resource.kind), encode(resource)});
+    api_versions_[resource.kind] = resource.api_version();
+  }
+  const auto* seen = record.as<Observation>();
+  if (seen == nullptr || api_versions_.contains(seen->key.kind)) return;
+  const std::string version = read_header(seen->object).api_version;
+  const Resource guess{.kind = seen->key.kind,
+                       .version = version.substr(version.find('/') + 1),
+                       .plural = guess_plural(seen->key.kind),
+                       .namespaced = !seen->key.ns.empty()};
+  put({key_in(Table::kObserved, guess.kind), encode(guess)});
+  api_versions_[guess.kind] = version;
+}
+
+// The name's state if its chain has room; else an anchor, which is a whole text of its family.
+Packed Writer::choose_base(const Record& record, const std::string& content) {
+  if (content.size() < kMinCompressedBytes) return {};
+  std::string family;
+  if (const auto* seen = record.as<Observation>()) {
+    const Head* previous = head(name_of(seen->key));
+    if (previous != nullptr && previous->depth < kMaxDepth) {
+      return {std::max(previous->depth, 1) + 1, previous->seq};
+    }
+    family = seen->key.kind;
+  } else {
+    family = record.as<Decision>()->reconciler + content.substr(0, kPlanFamilyBytes);
+  }
+  Anchor& anchor = anchors_[family];
+  if (anchor.seq != 0 && ++anchor.uses <= kMaxAnchorUses) return {2, anchor.seq};
+  anchor = {record.seq};
+  return {1};
+}
+
+int Writer::store(const Record& record) {
+  const auto* seen = record.as<Observation>();
+  const auto* decision = record.as<Decision>();
+  const std::string plan =
+      decision != nullptr && !decision->plan.is_null() ? parsable_dump(decision->plan) : "";
+  const std::string& content = seen != nullptr ? seen->object : plan;
+  Packed packed;
+  if (!failure_) {
+    packed = choose_base(record, content);
+    const std::string* prefix = packed.depth > 1 ? text(packed.base) : nullptr;
+    if (prefix == nullptr) packed.depth = std::min(packed.depth, 1);
+    const std::string bytes =
+        packed.depth == 0 ? content : compress(content, prefix != nullptr ? *prefix : "");
+    put({key_in(Table::kRecords, record.seq), encode(record, {packed.depth, packed.base, bytes})});
+    epoch_.bytes += batch_.puts.back().value.size();
+  }
+  const bool is_state =
+      seen != nullptr && !seen->late && seen->change != Observation::Change::kDeleted;
+  if (is_state || packed.depth == 1) texts_.put(record.seq, content);
+  return packed.depth;
+}
+
+void Writer::stage(const Cursor& cursor) {
+  const std::string key = cursor_key(cursor.kind, cursor.ns);
+  cursors_[key] = cursor;
+  put({key, encode(cursor)});
+}
+
+void Writer::end_epoch() {
+  if (last_ == epoch_.after) return;
+  const std::string prefix = key_in(Table::kEpochs, last_);
+  put({prefix, ""});
+  for (auto head = heads_.begin(); head != heads_.end();) {
+    const ObjectKey key = key_named(head->first);
+    const std::string group = name_prefix(key.kind, key.ns);
+    std::vector<Seq> seqs;
+    for (; head != heads_.end() && head->first.starts_with(group); ++head) {
+      seqs.push_back(head->second.seq);
+    }
+    put({prefix + group, encode(std::move(seqs))});
+  }
+  epoch_ = {.after = last_};
+  anchors_.clear();
+}
+
+std::vector<Record> Writer::commit() {
+  if (last_ - epoch_.after >= std::max<Seq>(kMinEpochRecords, heads_.size())) end_epoch();
+  if (!failure_ && batch_.size() > 0) {
+    try {
+      database_->write(batch_);
+      written_ = last_;
+      synced_ = false;
+    } catch (const Error& error) {
+      fail(error);
+    }
+  }
+  batch_.puts.clear();
+  for (; recent_order_.size() > kMaxRecentEntries; recent_order_.pop_front()) {
+    recent_.erase(recent_order_.front());
+  }
+  return std::exchange(staged_, {});
+}
+
+void Writer::sync() {
+  if (failure_ || std::exchange(synced_, true)) return;
+  try {
+    database_->sync();
+  } catch (const Error& error) {
+    fail(error);
+  }
+}
+
+void Writer::fail(const Error& error) {
+  if (!failure_) failure_ = error;
+}
+
+Writer::Head* Writer::head(const std::string& name) {
+  const auto found = heads_.find(name);
+  return found == heads_.end() ? nullptr : &found->second;
+}
+
+std::optional<Cursor> Writer::cursor(const std::string& kind, const std::string& ns) const {
+  const auto found = cursors_.find(cursor_key(kind, ns));
+  return found == cursors_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Seq Writer::rewound_at(const ObjectKey& key) const {
+  Seq latest = 0;
+  for (const auto& [scope, seq] : rewinds_) {
+    if (seq > latest && in_scope(key, {scope.first, scope.second})) latest = seq;
+  }
+  return latest;
+}
+
+const std::string& Writer::hash_key() {
+  if (!hash_key_.empty()) return hash_key_;
+  std::array<unsigned char, kHashKeyBytes> random{};
+  if (RAND_bytes(random.data(), random.size()) != 1) {
+    throw Error(Error::kUnavailable, "the system has no random numbers to redact with");
+  }
+  hash_key_.assign(random.begin(), random.end());
+  put({std::string(kHashKeyKey), hash_key_});
+  return hash_key_;
+}
+
+std::string Writer::api_version(const std::string& kind) const {
+  const auto found = api_versions_.find(kind);
+  return found != api_versions_.end() ? found->second : Resource{kind, "v1"}.api_version();
+}
+
+std::optional<Entry> Writer::last_entry(const Range& range) {
+  // Only for ranges in which later entries sort later, or in which any will do.
+  if (auto after = recent_.lower_bound(range.to);
+      after != recent_.begin() && (--after)->first >= range.from) {
+    return Entry{after->first, after->second};
+  }
+  try {
+    return view_.last(range);
+  } catch (const Error& error) {
+    fail(error);
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> Writer::get(std::string_view key) {
+  try {
+    return view_.get(key);
+  } catch (const Error& error) {
+    fail(error);
+    return std::nullopt;
+  }
+}
+
+const std::string* Writer::text(Seq seq) {
+  if (const std::string* cached = texts_.find(seq)) return cached;
+  if (seq > written_) {
+    const auto staged = std::ranges::find(staged_, seq, &Record::seq);
+    const auto* seen = staged == staged_.end() ? nullptr : staged->as<Observation>();
+    return seen != nullptr ? &seen->object : nullptr;
+  }
+  try {
+    const View now(database_, View::As::kOfNow);  // retention may be moving the chain
+    const Seq first = first_in(now);
+    return &text_in(now, texts_, first, seq);
+  } catch (const Error& error) {
+    fail(error);
+    return nullptr;
+  }
+}
+
+}  // namespace logbook::store

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "store/format.h"
+#include "store/stored_reader.h"
+#include "store/texts.h"
+
+namespace logbook::store {
+
+// The end of the log: it stages records, writes them, and knows each living name's state.
+//
+// Only its constructor throws for the disk's sake. After a failure it writes nothing more, and goes
+// on in memory with what it can still read.
+class Writer {
+ public:
+  struct Head {
+    std::string uid;
+    std::string resource_version;
+    Seq seq = 0;
+    Seq confirmed = 0;  // when it was last seen to be current, in memory only
+    int depth = 0;
+  };
+
+  // How far the epoch that is open has got.
+  struct Epoch {
+    Seq after = 0;
+    Time began;
+    uint64_t bytes = 0;
+  };
+
+  // With no database it starts empty, and failed.
+  Writer(std::shared_ptr<Database> database, size_t cache_bytes);
+
+  // `floor` is as in Mark.
+  Seq stage(Time now, Record::Body body, std::string_view floor = {});
+  void stage(const Cursor& cursor);
+  void put(Entry entry) { batch_.puts.push_back(std::move(entry)); }
+  void end_epoch();
+  // Writes what is staged, all or nothing, and hands back its records.
+  std::vector<Record> commit();
+  void sync();
+
+  void fail(const Error& error);
+  const std::optional<Error>& failure() const { return failure_; }
+
+  Seq last() const { return last_; }
+  Time last_time() const { return last_time_; }
+  const Epoch& epoch() const { return epoch_; }
+  const std::map<std::string, Head>& heads() const { return heads_; }  // by Name
+  Head* head(const std::string& name);
+  std::optional<Cursor> cursor(const std::string& kind, const std::string& ns) const;
+  // The last record after which this name's versions started afresh; 0 if none.
+  Seq rewound_at(const ObjectKey& key) const;
+  const std::string& hash_key();
+  std::string api_version(const std::string& kind) const;
+
+  // These see what is staged, and answer with nothing if the disk fails them.
+  std::optional<Entry> last_entry(const Range& range);
+  std::optional<std::string> get(std::string_view key);
+  const std::string* text(Seq seq);
+
+ private:
+  struct Anchor {
+    Seq seq = 0;
+    int uses = 0;
+  };
+
+  void load(const StoredReader& log);
+  void fold(const Record& record, int depth);
+  void note_kind(const Record& record);
+  int store(const Record& record);
+  Packed choose_base(const Record& record, const std::string& content);
+
+  const std::shared_ptr<Database> database_;
+  const View view_;
+  std::optional<Error> failure_;
+  Batch batch_;
+  std::vector<Record> staged_;
+  bool synced_ = true;
+
+  Seq last_ = 0;
+  Seq written_ = 0;
+  Time last_time_ = Time::min();
+  Epoch epoch_;
+  std::map<std::string, Head> heads_;
+  std::map<std::string, Cursor> cursors_;
+  std::map<std::pair<std::string, std::string>, Seq> rewinds_;  // by kind and namespace
+  std::map<std::string, std::string> api_versions_;             // by kind
+  std::string hash_key_;
+
+  TextCache texts_;
+  std::map<std::string, Anchor> anchors_;  // this epoch's, by family
+  // The newest entries of the history and version indexes. They cover what is staged, what a
+  // failed disk never got, and deletions that retention took while their watch was still behind.
+  std::map<std::string, std::string> recent_;
+  std::deque<std::map<std::string, std::string>::iterator> recent_order_;
+};
+
+}  // namespace logbook::store

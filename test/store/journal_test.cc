@@ -1,0 +1,331 @@
+// What the Journal makes of versions that arrive by several roads, and how the Reader shows them.
+
+#include <map>
+#include <random>
+
+#include "test/store/fixture.h"
+
+namespace logbook {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class JournalTest : public StoreTest {
+ protected:
+  JournalTest() { open(); }
+
+  void rewind() {
+    journal->append(
+        Coverage{.state = Coverage::State::kHole, .resource = {"Pod"}, .rewound = true});
+  }
+  std::string stored(const Json& object) {
+    see(Change::kModified, Source::kWatch, object);
+    return log->read()->record(journal->last())->as<Observation>()->object;
+  }
+};
+
+TEST_F(JournalTest, AReplyAheadOfItsWatchIsShownOnceAndInVersionOrder) {
+  reply("a", 3);
+  for (const int version : {1, 2, 3}) {
+    watch(version == 1 ? Change::kAdded : Change::kModified, "a", version);
+  }
+  EXPECT_EQ(logged(), "+a3 [+a1] [~a2]");
+  EXPECT_EQ(history(), "[+a1] [~a2] ~a3");
+  EXPECT_EQ(state(), "+a3");
+}
+
+TEST_F(JournalTest, NoLateEventRevivesATombstone) {
+  watch(Change::kAdded, "a", 1);
+  journal->infer_deletion(pod_key("web"), "a", Source::kFence);
+  open();
+  watch(Change::kModified, "a", 2);
+  EXPECT_EQ(state(), "");
+  EXPECT_EQ(history(), "+a1 [~a2] -a?");
+  watch(Change::kDeleted, "a", 3);
+  watch(Change::kDeleted, "a", 3);
+  EXPECT_EQ(logged(), "+a1 -a? [~a2] [-a3]");
+  EXPECT_EQ(history(), "+a1 [~a2] [-a3]");
+}
+
+TEST_F(JournalTest, AnInferredDeletionCarriesTheLastKnownObject) {
+  watch(Change::kAdded, "a", 1);
+  open();
+  journal->infer_deletion(pod_key("web"), "other", Source::kList);
+  journal->infer_deletion(pod_key("web"), "a", Source::kList);
+  EXPECT_EQ(logged(), "+a1 -a?");
+  EXPECT_EQ(log->read()->record(2)->as<Observation>()->object, pod("web", "a", 1).dump());
+}
+
+TEST_F(JournalTest, ANewUidEndsTheOldOneAndAnEarlierUidEndsNothing) {
+  watch(Change::kAdded, "b", 5);
+  see(Change::kAdded, Source::kList, pod("web", "c", 9));
+  watch(Change::kAdded, "a", 1);
+  watch(Change::kDeleted, "a", 2);
+  EXPECT_EQ(history(), "[+a1] [-a2] +b5 -b? +c9?");
+  EXPECT_EQ(state(), "+c9?");
+}
+
+TEST_F(JournalTest, AnEarlierUidDoesNotTakeANameThatALaterOneHasLeft) {
+  reply("b", 5);
+  journal->infer_deletion(pod_key("web"), "b", Source::kFence);
+  watch(Change::kAdded, "a", 1);
+  EXPECT_EQ(state(), "");
+}
+
+TEST_F(JournalTest, ADeletionWithNoVersionEndsItsOwnUidOnly) {
+  watch(Change::kAdded, "b", 5);
+  see(Change::kDeleted, Source::kReply, pod("web", "a", 0));
+  EXPECT_EQ(state(), "+b5");
+}
+
+TEST_F(JournalTest, ARelistThatChangesNothingWritesNothing) {
+  for (int round = 0; round < 2; ++round, open()) {
+    see(Change::kAdded, Source::kList, pod("web", "a", 1));
+    see(Change::kAdded, Source::kList, pod("bare", "", 0));
+  }
+  EXPECT_EQ(logged(), "+a1 +");
+}
+
+TEST_F(JournalTest, AnObjectWithNoUidCanComeBack) {
+  watch(Change::kAdded, "", 1);
+  watch(Change::kDeleted, "", 2);
+  watch(Change::kAdded, "", 3);
+  watch(Change::kDeleted, "", 2);
+  EXPECT_EQ(history(), "+1 -2 +3");
+}
+
+TEST_F(JournalTest, AfterARewindTheListIsTrusted) {
+  watch(Change::kAdded, "a", 1);
+  watch(Change::kDeleted, "a", 7);
+  see(Change::kAdded, Source::kWatch, pod("same", "s", 2));
+  see(Change::kAdded, Source::kWatch, pod("reused", "r", 3));
+  rewind();
+  open();
+  see(Change::kAdded, Source::kList, pod("web", "a", 1));
+  see(Change::kAdded, Source::kList, pod("same", "s", 2));
+  see(Change::kAdded, Source::kList, pod("reused", "r", 3).set("status", "other"));
+  watch(Change::kModified, "a", 4);
+  EXPECT_EQ(logged(), "+a1 -a7 +s2 +r3 other +a1 ~r3 ~a4");
+  EXPECT_EQ(history(), "+a1 -a7 +a1 ~a4");
+}
+
+TEST_F(JournalTest, CursorsAndEveryKindOfRecordSurviveReopening) {
+  std::vector<Record> told;
+  const Pending subscription = journal->subscribe([&](const Record& r) { told.push_back(r); });
+  const Json plan{{"actions", Json::array({{{"body", pod("web", "a", 1)}, {"n", INT64_MIN}}})}};
+  journal->append(Settings{"1.0", "serving", {{"a", 1}}, {{"b", true}}});
+  journal->append(Coverage{.resource = {"Pod", "v1", "pods", true, {"po"}}, .since = now});
+  journal->observe({observe(Change::kAdded, Source::kWatch, pod("web", "a", 1).dump())},
+                   Cursor{"Pod", "", "17", now});
+  for (int i = 0; i < 2; ++i) {
+    journal->append(Decision{"pod", pod_key("web"), 3, now, {{pod_key("web"), 3}}, {}, plan});
+  }
+  journal->append(Outcome{4, 0, Outcome::Result::kRefused, pod_key("web"), "a", "1", 403, "no"});
+  open();
+  EXPECT_EQ(all_records(*log->read()), told);
+  EXPECT_EQ(journal->cursor("Pod", "")->resource_version, "17");
+  EXPECT_EQ(log->read()->settings_at(6), told[0]);
+  EXPECT_THAT(log->read()->coverage(), ElementsAre(told[1]));
+  EXPECT_EQ(log->read()->resources().at(0).short_names.at(0), "po");
+  std::string about;
+  log->read()->decisions(pod_key("web"), brief_into(about));
+  EXPECT_EQ(about, "other other other");
+}
+
+TEST_F(JournalTest, TimesNeverGoBackAndFindTheirPositions) {
+  const Time start = now;
+  for (const int second : {0, 10, 5, 20}) {
+    now = start + second * 1s;
+    reply("a", static_cast<int>(journal->last()) + 1);
+  }
+  const auto at = [&](int second) { return log->read()->position_at(start + second * 1s); };
+  EXPECT_THAT((std::vector{at(-1), at(0), at(9), at(10), at(99)}), ElementsAre(0, 1, 1, 3, 4));
+}
+
+TEST_F(JournalTest, NamesUidsAndChildrenAreFound) {
+  Json child = pod("child", "c", 2);
+  child.edit("metadata").set("ownerReferences", Json::array({{{"uid", "a"}}}));
+  watch(Change::kAdded, "a", 1);
+  see(Change::kAdded, Source::kWatch, child);
+  see(Change::kDeleted, Source::kWatch, child);
+  child.set("kind", "Ingress").edit("metadata").set("namespace", "zoo").set("uid", "i");
+  see(Change::kAdded, Source::kWatch, child);
+  const auto reader = log->read();
+  const ObjectKey ingress{"Ingress", "zoo", "child"};
+  EXPECT_EQ(reader->key_of("c"), pod_key("child"));
+  EXPECT_EQ(reader->key_of("x"), std::nullopt);
+  EXPECT_THAT(reader->children_of("a"), ElementsAre(ingress, pod_key("child")));
+  EXPECT_EQ(reader->resources().at(0).plural, "ingresses");
+  std::vector<ObjectKey> names;
+  reader->names({.ns = "shop"}, [&](const ObjectKey& key) { return names.push_back(key), true; });
+  EXPECT_THAT(names, ElementsAre(pod_key("child"), pod_key("web")));
+}
+
+TEST_F(JournalTest, AReaderKeepsItsMomentAndAWaiterSeesTheNext) {
+  const auto before = log->read();
+  EXPECT_FALSE(log->wait_past(0, 0s));
+  reply("a", 1);
+  EXPECT_TRUE(log->wait_past(0, 0s));
+  EXPECT_EQ(before->state(pod_key("web"), UINT64_MAX), std::nullopt);
+}
+
+TEST_F(JournalTest, ListItemsGetTheirKindAndKeepTheirBytes) {
+  const Resource resource{"Deployment.apps", "v1", "deployments"};
+  const auto item = R"({ "metadata": {"name": "\u0061"}, "n": 18446744073709551615, "x": 1.0 })";
+  EXPECT_EQ(observe(Change::kAdded, Source::kList, item, &resource).object,
+            R"({"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"\u0061"},)"
+            R"("n":18446744073709551615,"x":1.0})");
+}
+
+TEST_F(JournalTest, NeitherCopyOfASecretIsStoredYetAChangeShows) {
+  const auto secret = [](int version, const char* value) {
+    Json object = pod("key", "s", version).set("kind", "Secret").set("data", {{"password", value}});
+    const Json applied{{"kubectl.kubernetes.io/last-applied-configuration", object.dump()}};
+    object.edit("metadata").set("annotations", applied);
+    return object;
+  };
+  const std::string first = stored(secret(1, "hunter2"));
+  EXPECT_THAT(first, Not(HasSubstr("hunter2")));
+  open();
+  const Json data = Json::parse(first)["data"];
+  EXPECT_EQ(Json::parse(stored(secret(2, "hunter2")))["data"], data);
+  EXPECT_NE(Json::parse(stored(secret(3, "hunter3")))["data"], data);
+  EXPECT_EQ(Redaction().apply("Secret", Json::parse(first), "another key").dump(), first);
+}
+
+TEST_F(JournalTest, AnOperatorsRuleCoversTheLastAppliedCopy) {
+  options.redaction = Redaction({"pods:spec.env[*].value", R"(*:metadata.labels["a.b/c"])"});
+  open();
+  Json object = pod("web", "a", 1);
+  object.edit("spec").set("env", Json::array({{{"name", "TOKEN"}, {"value", "hunter2"}}}));
+  object.edit("metadata").set("labels", {{"a.b/c", "hunter2"}});
+  const Json applied{{"kubectl.kubernetes.io/last-applied-configuration", object.dump()}};
+  object.edit("metadata").set("annotations", applied);
+  EXPECT_THAT(stored(object), AllOf(HasSubstr("TOKEN"), Not(HasSubstr("hunter2"))));
+}
+
+TEST(Redaction, SaysWhatARuleTouchesAndRefusesNonsense) {
+  const auto rule = Redaction::Rule::parse("deployment:spec.template.spec.containers[*].env");
+  EXPECT_TRUE(rule.touches("Deployment.apps", "spec"));
+  EXPECT_TRUE(rule.touches("Deployment.apps", "spec.template.spec.containers[*].env[*].name"));
+  EXPECT_FALSE(rule.touches("Deployment.apps", "spec.replicas"));
+  EXPECT_FALSE(rule.touches("Pod", "spec"));
+  for (const char* bad : {"data", "Pod:", ":data", "Pod:a..b", "Pod:a[0]", "Pod:metadata"}) {
+    EXPECT_THAT(error_of([&] { Redaction::Rule::parse(bad); }), HasSubstr("cannot redact")) << bad;
+  }
+}
+
+// A cluster's true events reach the Journal through a lagging watch that sometimes repeats itself,
+// while reads run ahead of it.
+class Model {
+ public:
+  Model(Journal& journal, unsigned seed) : journal_(&journal), random_(seed) {}
+
+  void use(Journal& journal) { journal_ = &journal; }
+
+  void step() {
+    const std::string name = fmt::format("p{}", random_() % 12);
+    switch (random_() % 8) {
+      case 0:
+      case 1:
+      case 2:
+        return change(name);
+      case 3:
+        return read(name);
+      case 4:
+        delivered_ -= std::min<size_t>(delivered_, random_() % 3);
+        return;
+      default:
+        return deliver(random_() % 4);
+    }
+  }
+
+  void deliver(size_t count) {
+    const size_t end = std::min(events.size(), delivered_ + count);
+    journal_->observe({events.begin() + static_cast<ptrdiff_t>(std::exchange(delivered_, end)),
+                       events.begin() + static_cast<ptrdiff_t>(end)});
+  }
+
+  std::vector<Observation> events;
+
+ private:
+  void change(const std::string& name) {
+    using enum Observation::Change;
+    const int version = static_cast<int>(events.size()) + 1;
+    const bool born = !living_.contains(name);
+    const auto kind = born ? kAdded : random_() % 40 == 0 ? kDeleted : kModified;
+    const std::string uid = born ? fmt::format("u{}.", version) : living_[name].uid;
+    events.push_back(observe(kind, Observation::Source::kWatch, pod(name, uid, version).dump()));
+    living_[name] = events.back();
+    if (kind == kDeleted) living_.erase(name);
+  }
+
+  void read(const std::string& name) {
+    if (living_.contains(name)) {
+      Observation seen = living_[name];
+      seen.source = Observation::Source::kFence;
+      journal_->observe({seen});
+    } else if (const auto head = journal_->head(pod_key(name))) {
+      journal_->infer_deletion(head->key, head->uid, Observation::Source::kFence);
+    }
+  }
+
+  Journal* journal_;
+  std::mt19937 random_;
+  std::map<std::string, Observation> living_;
+  size_t delivered_ = 0;
+};
+
+void expect_state_is_the_fold(const Reader& reader) {
+  std::map<ObjectKey, Record> fold;
+  std::map<ObjectKey, std::string> highest;
+  for (const Record& record : all_records(reader)) {
+    const Observation& seen = *record.as<Observation>();
+    if (!seen.late) {
+      fold[seen.key] = record;
+      if (seen.change == Observation::Change::kDeleted) fold.erase(seen.key);
+      if (!seen.resource_version.empty()) {
+        ASSERT_FALSE(compare_versions(seen.resource_version, highest[seen.key]) <= 0);
+        highest[seen.key] = seen.resource_version;
+      }
+    }
+    if (record.seq % 257 != 0 && record.seq != reader.last()) continue;
+    std::map<ObjectKey, Record> read;
+    reader.state(Scope{}, record.seq, [&](const Record& each) {
+      EXPECT_EQ(reader.state(each.as<Observation>()->key, record.seq), each);
+      return read.emplace(each.as<Observation>()->key, each).second;
+    });
+    ASSERT_EQ(read, fold) << "at " << record.seq;
+  }
+}
+
+TEST_F(JournalTest, HistoryIsTheTruthAndStateIsTheFoldHoweverVersionsArrive) {
+  for (unsigned seed = 1; seed <= 8; ++seed) {
+    SCOPED_TRACE(seed);
+    directory = scratch / std::to_string(seed);
+    open();
+    Model model(*journal, seed);
+    for (int step = 1; step <= (seed == 1 ? 14000 : 1500); ++step) {
+      model.step();
+      if (step % 701 == 0) open(), model.use(*journal);
+    }
+    model.deliver(model.events.size());
+
+    std::map<ObjectKey, std::vector<std::string>> truth;
+    for (const Observation& event : model.events) truth[event.key].push_back(event.object);
+    for (const auto& [key, objects] : truth) {
+      std::vector<std::string> told;
+      log->read()->history(key, Reader::Objects::kWith, [&](const Record& record) {
+        return told.push_back(record.as<Observation>()->object), true;
+      });
+      ASSERT_EQ(told, objects);
+    }
+    expect_state_is_the_fold(*log->read());
+    EXPECT_EQ(log->verify().live_objects, journal->heads({}).size());
+  }
+}
+
+}  // namespace
+}  // namespace logbook
