@@ -1,1 +1,1 @@
-logbook_library(kube USES base)
+logbook_library(kube USES base net)

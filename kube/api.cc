@@ -11,17 +11,20 @@ namespace {
 
 constexpr size_t kMaxQuotedBodyBytes = 200;
 
-// A proxy on the way may answer with anything.
 Json status_in(const std::string& body) {
+  const Json status = parse_or_null(body);
+  return status["kind"] == "Status" ? status : Json();
+}
+
+}  // namespace
+
+Json parse_or_null(std::string_view body) {
   try {
-    const Json status = Json::parse(body);
-    return status["kind"] == "Status" ? status : Json();
+    return Json::parse(body);
   } catch (const Error&) {
     return {};
   }
 }
-
-}  // namespace
 
 std::string Response::reason() const { return status_in(body)["reason"].str(); }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/loop.h"
 
 namespace logbook::kube {
@@ -24,10 +25,15 @@ struct Request {
   std::string accept;      // the media types of the answer, if not plain JSON
 };
 
+// A server that asks for a longer wait is taken to have asked for this.
+inline constexpr int kMaxRetryAfterSeconds = 300;
+
 struct Response {
   int code = 0;      // HTTP's, or 0 if no answer came: the request may still have had its effect
   std::string body;  // with code 0, what went wrong
   Duration retry_after{};
+  enum class Fault { kNetwork, kTls, kCredentials };
+  Fault fault = Fault::kNetwork;  // with code 0, where it went wrong
 
   bool ok() const { return code >= 200 && code < 300; }
   // From the Status in the body of a failure: "NotFound", and the server's words for it.
@@ -35,6 +41,9 @@ struct Response {
   std::string message() const;  // never empty
   bool has_cause(std::string_view reason) const;
 };
+
+// Null if `body` is not JSON: a proxy on the way may answer with anything.
+Json parse_or_null(std::string_view body);
 
 struct StreamHandlers {
   std::function<void()> opened;  // the server answered 200

@@ -24,7 +24,7 @@ struct ElectorOptions {
 // Elects the one replica that acts. Needs to list, watch, create and update Leases in `ns`.
 class Elector {
  public:
-  // `changed` runs after leading() or why_not() has changed.
+  // `changed` runs after leading() or why_not() has changed, until release().
   Elector(Loop& loop, Api& api, ElectorOptions options, std::function<void()> changed);
   ~Elector();
 

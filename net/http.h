@@ -14,9 +14,8 @@ namespace logbook::net {
 
 // How to reach a server and whom to trust. Certificates and keys are PEM text.
 struct Transport {
-  std::string ca;       // if set, the system's authorities are neither trusted nor loaded
-  std::string ca_file;  // these two replace the system's bundle and folder
-  std::string ca_folder;
+  std::string ca;  // if set, the system's authorities are not trusted, unless `system_ca_too`
+  bool system_ca_too = false;
   bool insecure = false;
   std::string server_name;  // expected in the server's certificate, in place of the URL's host
   std::string certificate;

@@ -1,0 +1,3 @@
+pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+
+logbook_library(net USES base LINKS PkgConfig::curl PkgConfig::uv)
