@@ -1,0 +1,1 @@
+logbook_library(watcher USES base kube store)
