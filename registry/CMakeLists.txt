@@ -1,0 +1,3 @@
+find_package(OpenSSL REQUIRED)
+
+logbook_library(registry USES base kube net LINKS OpenSSL::Crypto PkgConfig::re2)
