@@ -9,6 +9,7 @@ namespace logbook::sim {
 namespace {
 
 constexpr Duration kBookmarkInterval = 60s;
+constexpr Duration kLastBookmarkLead = 2s;  // before a watch's time is up
 
 kube::Response timed_out() { return {0, "timed out"}; }
 
@@ -24,7 +25,7 @@ class Link::Stream : public std::enable_shared_from_this<Stream> {
     Fate fate = link_.fate(request_);
     if (target_of(request_.path).key.kind.empty()) fate.answer = serve(link_.server_, request_, {});
     expect_traffic();
-    end_ = after(fate.there + fate.back,
+    end_ = after(fate.round_trip(),
                  [this, answer = fate.answer] { answer ? finish(*answer) : open(); });
   }
 
@@ -41,7 +42,8 @@ class Link::Stream : public std::enable_shared_from_this<Stream> {
 
   void close() {
     watch_.reset();
-    for (Pending* work : {&changes_, &delivery_, &bookmark_, &silence_, &end_}) *work = {};
+    for (Pending* work : {&changes_, &delivery_, &bookmark_, &last_bookmark_, &silence_, &end_})
+      *work = {};
   }
 
  private:
@@ -66,7 +68,9 @@ class Link::Stream : public std::enable_shared_from_this<Stream> {
       if (watch_->concerns(change.key)) wake();
     });
     if (const int seconds = std::stoi("0" + parameter(request_, "timeoutSeconds")); seconds > 0) {
-      end_after(std::chrono::seconds(seconds), {200});
+      const Duration term = std::chrono::seconds(seconds);
+      end_after(term, {200});
+      last_bookmark_ = after(term - kLastBookmarkLead, [this] { send_bookmark(); });
     }
     bookmark_ = after(kBookmarkInterval, [this] { send_bookmark(); });
     wake();
@@ -108,7 +112,7 @@ class Link::Stream : public std::enable_shared_from_this<Stream> {
   kube::StreamHandlers handlers_;
   std::optional<Watch> watch_;  // while it is open
   bool delivery_due_ = false;
-  Pending changes_, delivery_, bookmark_, silence_, end_;
+  Pending changes_, delivery_, bookmark_, last_bookmark_, silence_, end_;
 };
 
 Link::Link(Loop& loop, Server& server, std::string user_agent)
@@ -118,8 +122,8 @@ Link::~Link() = default;
 
 Pending Link::send(kube::Request request, std::function<void(kube::Response)> done) {
   const Fate chosen = fate(request);
-  const bool too_slow = chosen.there + chosen.back > request.timeout;
-  const Duration wait = std::min(chosen.there + chosen.back, request.timeout);
+  const bool too_slow = chosen.round_trip() > request.timeout;
+  const Duration wait = std::min(chosen.round_trip(), request.timeout);
   const auto response = std::make_shared<kube::Response>();
   if (chosen.arrives) {
     loop_.later(chosen.there, [this, request = std::move(request), response] {

@@ -17,9 +17,12 @@ namespace logbook::sim {
 struct Fate {
   Duration there = 1ms;  // until it reaches the server, even if its sender has gone by then
   Duration back = 1ms;
-  // Given instead of the server's answer. Code 0 is a broken connection.
+  // Given instead of the server's answer, and then `back` counts from the sending: the request may
+  // land after its sender was told that it failed. Code 0 is a broken connection.
   std::optional<kube::Response> answer;
   bool arrives = true;  // if not, it has no effect, and `answer` must be set
+
+  Duration round_trip() const { return answer ? back : there + back; }
 };
 
 // One client's network path to a Server, with every fault that such a path can have.

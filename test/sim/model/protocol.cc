@@ -112,7 +112,8 @@ kube::Response serve(Server& server, const kube::Request& request, std::string_v
 Watch::Watch(const Storage& storage, const kube::Request& request)
     : storage_(storage),
       scope_(target_of(request.path).key),
-      position_(std::stoll("0" + parameter(request, "resourceVersion"))),
+      start_(std::stoll("0" + parameter(request, "resourceVersion"))),
+      position_(start_),
       bookmarks_(parameter(request, "allowWatchBookmarks") == "true") {
   if (position_ != 0) return;
   position_ = storage.version();
@@ -141,7 +142,7 @@ std::vector<std::string> Watch::take(Version moment) {
 }
 
 std::optional<std::string> Watch::bookmark() const {
-  if (!bookmarks_ || expired_ || position_ > storage_.version()) return std::nullopt;
+  if (!bookmarks_ || expired_ || position_ == start_) return std::nullopt;
   return event("BOOKMARK", {{"kind", bare_kind(scope_.kind)},
                             {"apiVersion", resource(scope_.kind).api_version()},
                             {"metadata", {{"resourceVersion", std::to_string(position_)}}}});

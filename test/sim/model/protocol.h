@@ -37,12 +37,13 @@ class Watch {
 
   // The events up to `moment` that have not been taken yet, each as one line.
   std::vector<std::string> take(Version moment);
-  // Where the watch stands; none if that is in the future, or if bookmarks were not asked for.
+  // Where the watch stands; none if it has not moved, or if bookmarks were not asked for.
   std::optional<std::string> bookmark() const;
 
  private:
   const Storage& storage_;
   ObjectKey scope_;
+  Version start_;
   Version position_;
   bool bookmarks_;
   bool expired_ = false;
