@@ -13,11 +13,12 @@ struct Options {
   std::string cluster_domain = "cluster.local";
   std::string ingress_kind = "Ingress";  // or "ClusterIngress"
 
+  bool uses_cluster_ingress() const;
   Json to_json() const;  // Controller::flags
   static Options from_json(const Json& flags);
 };
 
-// Knative Serving's controller.
+// Knative Serving's controller. Throws Error::kInvalid if the options are wrong.
 Controller controller(const Options& options);
 
 }  // namespace logbook::serving

@@ -1,0 +1,60 @@
+#include "reconcile/serving/model/lineage.h"
+
+#include "reconcile/serving/model/defaults.h"
+#include "reconcile/serving/model/status.h"
+
+namespace logbook::serving {
+
+std::vector<Revision> revisions_of(View& view, const Configuration& configuration) {
+  std::vector<Revision> revisions;
+  for (Object& each : view.find(kind::kRevision.name, configuration.ns(), configuration.uid())) {
+    revisions.emplace_back(std::move(each));
+  }
+  return revisions;
+}
+
+std::optional<Revision> current_revision(View& view, const Configuration& configuration) {
+  const bool chosen = !configuration.chosen_name().empty();
+  const Lookup named =
+      view.get(kind::kRevision.key(configuration.ns(), configuration.revision_name()));
+  if (named.present() && named->controlled_by(configuration)) {
+    Revision revision(*named);
+    if (chosen || revision.configuration_generation() == configuration.generation())
+      return revision;
+  }
+  if (chosen) return std::nullopt;
+  // Early versions of Knative gave random names.
+  for (Revision& each : revisions_of(view, configuration)) {
+    if (each.configuration_generation() == configuration.generation()) return std::move(each);
+  }
+  return std::nullopt;
+}
+
+std::string latest_ready_revision(View& view, const Configuration& configuration) {
+  const auto serves = [](const Revision& each) { return is_ready(each) && !each.terminating(); };
+  if (const auto current = current_revision(view, configuration); current && serves(*current)) {
+    return current->name();
+  }
+  std::string latest = configuration.latest_ready();
+  int64_t newest = 0;
+  for (const Revision& each : revisions_of(view, configuration)) {
+    const int64_t generation = each.configuration_generation();
+    if (generation > newest && (serves(each) || each.name() == configuration.latest_ready())) {
+      newest = generation;
+      latest = each.name();
+    }
+  }
+  return latest;
+}
+
+bool takes_the_name(const Revision& holder, const Configuration& configuration,
+                    const Settings& settings) {
+  if (is_leaving(holder, configuration)) return false;
+  if (!holder.controlled_by(configuration)) return true;
+  if (holder.configuration_generation() == configuration.generation()) return false;
+  return configuration.chosen_name().empty() ||
+         defaulted_spec(holder.spec(), configuration, settings) !=
+             defaulted_spec(configuration.revision_template()["spec"], configuration, settings);
+}
+
+}  // namespace logbook::serving
