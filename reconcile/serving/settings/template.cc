@@ -127,7 +127,7 @@ class Parser {
   Names fields_;
 };
 
-Json apply(const std::string& function, const Json::Array& arguments) {
+Json call_function(const std::string& function, const Json::Array& arguments) {
   const Json& first = arguments.front();
   if (function == "index") return first[arguments[1].str()].str();
   if (function == "not") return is_zero(first);
@@ -148,7 +148,7 @@ Json evaluate(const Node& node, const Json& values) {
   }
   Json::Array results;
   for (const Node& part : node.parts) results.push_back(evaluate(part, values));
-  if (node.type == Type::kCall) return apply(node.word, results);
+  if (node.type == Type::kCall) return call_function(node.word, results);
   std::string text;
   for (const Json& each : results)
     text += each.is_string() ? each.str() : each.is_null() ? "<no value>" : each.dump();
