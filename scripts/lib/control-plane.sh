@@ -1,0 +1,78 @@
+# shellcheck shell=bash disable=SC2154  # $cache is set by setup.sh
+# Gets the control plane's programs: from PATH, else conda-forge, else their makers' releases.
+
+kubernetes_version=1.34.3
+etcd_version=3.5.24
+grpcurl_version=1.9.3
+control_plane=(etcd etcdctl kube-apiserver kube-controller-manager kubectl grpcurl)
+
+missing_from_control_plane() {
+  local program
+  for program in "${control_plane[@]}"; do
+    have "$program" || echo "$program"
+  done
+}
+
+install_control_plane() {
+  if [[ -z $(missing_from_control_plane) ]] || ! may_install; then return; fi
+  mkdir -p "$cache/bin"
+  from_conda_forge || from_releases
+}
+
+from_conda_forge() {
+  local tool program
+  for tool in micromamba mamba conda; do
+    have "$tool" || continue
+    say "Installing the control plane from conda-forge into $cache"
+    rm -rf "$cache/conda"
+    "$tool" create --yes --quiet --prefix "$cache/conda" --override-channels -c conda-forge \
+      "kubernetes-server=$kubernetes_version" "kubernetes-client=$kubernetes_version" \
+      etcd grpcurl >&2 || continue
+    for program in "${control_plane[@]}" etcdutl; do
+      [[ ! -x $cache/conda/bin/$program ]] || ln -sf "$cache/conda/bin/$program" "$cache/bin/"
+    done
+    return 0
+  done
+  return 1
+}
+
+# download URL CHECKSUMS_URL: into $cache/downloads, checked against the published SHA-256.
+download() {
+  local name=${1##*/} get=(curl --fail --silent --show-error --location --retry 3) sum
+  say "Downloading $1"
+  "${get[@]}" --create-dirs --output "$cache/downloads/$name" "$1" ||
+    die "could not download $1; install micromamba, or put ${control_plane[*]} on PATH"
+  # Kubernetes publishes a bare sum for each file, and the others one list of sums and names.
+  sum=$("${get[@]}" "$2" | awk -v name="$name" 'NF == 1 || $2 == name { print $1 }')
+  sha256sum --check --status <<<"$sum  $cache/downloads/$name" ||
+    die "$name does not match its checksum in $2; try again"
+}
+
+from_releases() {
+  local arch program base name
+  arch=$(dpkg --print-architecture)
+  for program in $(missing_from_control_plane); do
+    case $program in
+      kube*)
+        base=https://dl.k8s.io/release/v$kubernetes_version/bin/linux/$arch
+        download "$base/$program" "$base/$program.sha256"
+        install "$cache/downloads/$program" "$cache/bin/"
+        ;;
+      etcd*)
+        have "$program" && continue
+        base=https://github.com/etcd-io/etcd/releases/download/v$etcd_version
+        name=etcd-v$etcd_version-linux-$arch
+        download "$base/$name.tar.gz" "$base/SHA256SUMS"
+        tar -xzf "$cache/downloads/$name.tar.gz" -C "$cache/bin" --strip-components=1 \
+          "$name"/etcd{,ctl,utl}
+        ;;
+      grpcurl)
+        base=https://github.com/fullstorydev/grpcurl/releases/download/v$grpcurl_version
+        name=grpcurl_${grpcurl_version}_linux_${arch/amd64/x86_64}.tar.gz
+        download "$base/$name" "$base/grpcurl_${grpcurl_version}_checksums.txt"
+        tar -xzf "$cache/downloads/$name" -C "$cache/bin" grpcurl
+        ;;
+    esac
+  done
+  rm -rf "$cache/downloads"
+}
