@@ -2,6 +2,9 @@
 # Needs the Secret logbook-tls, of type kubernetes.io/tls, in the namespace logbook.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+labels:
+  - pairs:
+      app.kubernetes.io/name: logbook
 resources:
   - rbac.yaml
   - service.yaml

@@ -1,6 +1,9 @@
 # The recorders of the base, one of which also acts as Knative Serving's controller.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
+labels:
+  - pairs:
+      app.kubernetes.io/name: logbook
 resources:
   - ../base
   - rbac.yaml

@@ -1,7 +1,9 @@
 """A real Kubernetes control plane on loopback, and what tests need around it.
 
 etcd, kube-apiserver and kube-controller-manager are found on PATH. LOGBOOK_BUILD_DIR names the
-build directory (default: build/). A test is a file test/e2e/test_SUBJECT.py:
+build directory (default: build/). LOGBOOK_FULL=1 makes FULL true, for tests with a long form.
+
+A test is a file test/e2e/test_SUBJECT.py:
 
     from rig import ClusterTest, service, until
 
@@ -31,6 +33,7 @@ client.py         Client: get, list, create, patch, delete
 kinds.py          the short names of kinds ("ksvc", "revision", "kingress"), and their CRDs
 knative.py        manifests and conditions
 witness.py        Witness: a watch that is independent of logbook's
+comparison.py     Comparison: what a log lost, doubled or altered, going by the witness
 standins.py       stand-ins for the kubelet, the autoscaler and the ingress
 proxy.py          Proxy: holds a kind's watch stream back, or cuts a client off
 logbook.py        Logbook: one `logbook run` process, and the commands that ask it
@@ -38,19 +41,20 @@ process.py        Process: a child that cannot outlive this program; free ports
 waiting.py        until() and holds()
 """
 
-from .case import ClusterTest
+from .case import FULL, ClusterTest
 from .client import ApiError, Client, Object
 from .cluster import Cluster
 from .control_plane import ControlPlane, Request
 from .knative import SYSTEM_NAMESPACE, condition, domain_mapping, is_ready, service
-from .logbook import BUILD_DIR, LOGBOOK, Logbook, command
-from .process import SOURCE_DIR, Process, free_port
+from .logbook import LOGBOOK, Logbook, command
+from .process import BUILD_DIR, SOURCE_DIR, Process, free_port
 from .proxy import Proxy
 from .waiting import holds, until
 from .witness import Event, Witness
 
 __all__ = [
-    "ApiError", "BUILD_DIR", "Client", "Cluster", "ClusterTest", "ControlPlane", "Event", "LOGBOOK",
-    "Logbook", "Object", "Process", "Proxy", "Request", "SOURCE_DIR", "SYSTEM_NAMESPACE", "Witness",
-    "command", "condition", "domain_mapping", "free_port", "holds", "is_ready", "service", "until",
+    "ApiError", "BUILD_DIR", "Client", "Cluster", "ClusterTest", "ControlPlane", "Event", "FULL",
+    "LOGBOOK", "Logbook", "Object", "Process", "Proxy", "Request", "SOURCE_DIR", "SYSTEM_NAMESPACE",
+    "Witness", "command", "condition", "domain_mapping", "free_port", "holds", "is_ready",
+    "service", "until",
 ]

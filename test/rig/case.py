@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Any
 
 from .client import Object
 from .cluster import Cluster
+from .comparison import Comparison
 from .control_plane import Request
 from .knative import SYSTEM_NAMESPACE
 from .logbook import LOGBOOK, Logbook
 from .process import Word
+
+FULL = os.environ.get("LOGBOOK_FULL") == "1"
 
 _test_numbers = itertools.count(1)
 
@@ -46,12 +50,16 @@ class ClusterTest(unittest.TestCase):
         self.kube = self.cluster.kube.within(self.namespace)
         self.seen = self.cluster.witness.within(self.namespace)
 
-    def start_logbook(self, *flags: Word, name: str = "logbook", kubeconfig: Path | None = None,
-                      executable: Path = LOGBOOK, wait: bool = True) -> Logbook:
-        """Starts `logbook run`, by default behind self.proxy. It is stopped with the test."""
+    def make_logbook(self, *flags: Word, name: str = "logbook", kubeconfig: Path | None = None,
+                     executable: Path = LOGBOOK) -> Logbook:
+        """`logbook run`, by default behind self.proxy. It is stopped with the test."""
         logbook = Logbook(self.dir, kubeconfig or self.proxy.kubeconfig, flags, name, executable)
         self._logbooks.append(logbook)
         self.addCleanup(logbook.stop)
+        return logbook
+
+    def start_logbook(self, *flags: Word, wait: bool = True, **options: Any) -> Logbook:
+        logbook = self.make_logbook(*flags, **options)
         logbook.start(wait)
         return logbook
 
@@ -75,6 +83,14 @@ class ClusterTest(unittest.TestCase):
         """logbook's writes in this test's namespace so far, refused ones included."""
         return [request for request in self.plane.requests()
                 if request.is_write and request.namespace == self.namespace]
+
+    def compare(self, logbook: Logbook) -> Comparison:
+        return Comparison(self.seen, logbook.records())
+
+    def assert_replays(self, logbook: Logbook) -> None:
+        """Stops logbook, and checks that its log has decisions and that replay makes the same."""
+        logbook.stop()
+        self.assertRegex(logbook.ask("replay"), r"\b[1-9][\d,]* decisions")
 
     def run(self, result: unittest.TestResult | None = None) -> unittest.TestResult | None:
         def problems() -> int:

@@ -1,7 +1,6 @@
 """The program under test."""
 
 import json
-import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,10 +9,9 @@ from pathlib import Path
 
 from .client import UNAVAILABLE, Object
 from .knative import SYSTEM_NAMESPACE
-from .process import SOURCE_DIR, Process, Word, free_port
+from .process import BUILD_DIR, Process, Word, free_port
 from .waiting import until
 
-BUILD_DIR = Path(os.environ.get("LOGBOOK_BUILD_DIR", SOURCE_DIR / "build")).resolve()
 LOGBOOK = BUILD_DIR / "logbook"
 
 
@@ -96,3 +94,9 @@ class Logbook(Process):
     def grpcurl(self, method: str, request: Object) -> str:
         return command("grpcurl", "-plaintext", "-d", json.dumps(request), self.address,
                        method).stdout
+
+    def call(self, rpc: str, request: Object) -> list[Object]:
+        """The messages that an RPC of logbook.v1.Logbook answers with."""
+        # grpcurl indents each message, so only the start of one has "{" in the first column.
+        text = self.grpcurl(f"logbook.v1.Logbook/{rpc}", request)
+        return list(json.loads("[" + text.replace("}\n{", "},{") + "]"))

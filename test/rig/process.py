@@ -11,6 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
+BUILD_DIR = Path(os.environ.get("LOGBOOK_BUILD_DIR", SOURCE_DIR / "build")).resolve()
+
+# What the scripts have installed, because it was not on PATH.
+os.environ["PATH"] += f":{BUILD_DIR}/tools"
 
 Word = str | Path
 
@@ -46,6 +50,7 @@ class Process:
         self.argv = [str(word) for word in argv]
         self.log = log
         self.env = dict(env)
+        self.wrapper: list[str] = []  # a command that sets something up, then execs its arguments
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -54,8 +59,9 @@ class Process:
             raise RuntimeError(f"{self.argv[0]} was not found; scripts/test sets everything up")
         with self.log.open("ab") as log:
             self._child = _spawner.submit(lambda: subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", *self.argv], env=os.environ | self.env,
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)).result()
+                [*self.wrapper, "setpriv", "--pdeathsig", "KILL", *self.argv],
+                env=os.environ | self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                start_new_session=True)).result()
 
     @property
     def pid(self) -> int:

@@ -1,0 +1,107 @@
+"""The part of scripts/demo that comes after the build."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+from contextlib import suppress
+from datetime import datetime, timezone
+
+from rig import LOGBOOK, Cluster, Logbook, command, service, until
+
+NAMESPACE = "demo"
+DEPLOYMENT = "hello-00001-deployment"
+
+
+def step(text: str) -> None:
+    print(f"\n==> {text}", flush=True)
+
+
+def show(*argv: str, lines: int | None = None) -> None:
+    """Prints a command, and its output or the first lines of that."""
+    print(f"$ {shlex.join(argv)}")
+    output = command(*argv).stdout.splitlines()
+    if lines and len(output) > lines:
+        output[lines:] = ["..."]
+    print(*output, sep="\n", flush=True)
+
+
+class Demo:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.seen = cluster.witness.within(cluster.create_namespace(NAMESPACE))
+        self.logbook = Logbook(cluster.dir, cluster.proxy.kubeconfig, ["--control=serving"])
+        cluster.exits.callback(self.logbook.stop)
+        self.logbook.start()
+
+    def ask(self, *args: str) -> list[str]:
+        return [os.path.relpath(LOGBOOK, "."), *args, "--server", self.logbook.address]
+
+    def history_call(self, **options: bool) -> list[str]:
+        request = {"kind": "deployment", "namespace": NAMESPACE, "name": DEPLOYMENT} | options
+        return ["grpcurl", "-plaintext", "-d", json.dumps(request), self.logbook.address,
+                "logbook.v1.Logbook/History"]
+
+    def tear_down(self) -> None:
+        step("Deploying the Knative Service hello")
+        self.cluster.deploy(NAMESPACE, service("hello"))
+        self.seen.settle()
+        made = self.cluster.plane.kubectl("get", "ksvc,revision,deployment", "-n", NAMESPACE)
+        print(made, end="")
+
+        step("Deleting it while the Revision stream is held back.\n    logbook hears that the "
+             "Deployment is gone, but not that the Revision which owned it is.")
+        since = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        with self.cluster.proxy.holding("revision"):
+            self.cluster.kube.within(NAMESPACE).delete("ksvc", "hello")
+            self.cluster.wait_empty(NAMESPACE)
+            self.seen.settle()
+            until(lambda: self.logbook.metric("logbook_fence_stops_total", verb="create"),
+                  "the fence to stop a create")
+        self.seen.settle()
+        show(*self.ask("timeline", "ksvc/hello", "-n", NAMESPACE, "--since", since))
+        if returned := self.seen.resurrections():
+            sys.exit(f"These came back: {returned}")
+        print("\nAn independent watch saw nothing come back.")
+
+    def look_back(self) -> None:
+        step("Replaying the log: every decision is made again, with no cluster")
+        show(os.path.relpath(LOGBOOK, "."), "replay", "--data-dir", str(self.logbook.data_dir))
+        step("The deleted Deployment's history, over gRPC")
+        show(*self.history_call(omitObjects=True), lines=20)
+        show(*self.ask("history", f"deployment/{DEPLOYMENT}", "-n", NAMESPACE))
+
+    def stay_up(self) -> None:
+        self.cluster.deploy(NAMESPACE, service("web"))
+        step("Still running, with a Service named web. Ctrl-C stops everything. In another shell:")
+        patch = {"spec": service("web", image="dev.local/hello:2")["spec"]}
+        print(f"\nexport KUBECONFIG={self.cluster.plane.admin_kubeconfig}",
+              f"export PATH=$PATH:{shlex.quote(str(LOGBOOK.parent / 'tools'))}",
+              *map(shlex.join, [
+                  ["kubectl", "get", "ksvc,revision,deployment", "-n", NAMESPACE],
+                  ["kubectl", "patch", "ksvc", "web", "-n", NAMESPACE, "--type", "merge", "-p",
+                   json.dumps(patch)],
+                  self.ask("timeline", "ksvc/web", "-n", NAMESPACE),
+                  self.ask("why", f"deployment/{DEPLOYMENT}", "-n", NAMESPACE),
+                  ["grpcurl", "-plaintext", self.logbook.address, "describe", "logbook.v1.Logbook"],
+                  self.history_call()]),
+              f"\nThe web page: http://{self.logbook.web_address}/", sep="\n", flush=True)
+        signal.pause()
+
+
+def main() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    step("Starting etcd, kube-apiserver and kube-controller-manager on loopback.\n    There are no "
+         "nodes: stand-ins play the kubelet, the autoscaler and the ingress.")
+    with suppress(KeyboardInterrupt), Cluster() as cluster:
+        demo = Demo(cluster)
+        demo.tear_down()
+        demo.look_back()
+        if "--once" not in sys.argv:
+            demo.stay_up()
+
+
+if __name__ == "__main__":
+    main()

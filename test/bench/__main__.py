@@ -1,0 +1,101 @@
+"""Measures logbook on a real control plane on loopback, and prints Markdown tables.
+
+Times compare only within one run on one machine.
+
+parts:
+  burst    create Services at once, then delete them at once; replay that log
+  single   one Service at a time on a quiet cluster
+  log      disk, import, history, get --at and start-up, at --events and at a tenth of that
+  memory   a recorder's memory as its log grows tenfold, and with --pods live pods
+
+`log` and `memory` use copies of the events of the first burst. `log` needs about 4 kB of
+temporary disk an event.
+"""
+
+import argparse
+import gc
+import os
+import platform
+import shlex
+from pathlib import Path
+
+from rig import LOGBOOK, Cluster, Event, command
+
+from . import controller, memory, recorder
+from .corpus import Corpus
+from .report import progress, table
+
+PARTS = ("burst", "single", "log", "memory")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")
+    parser.add_argument("--services", type=lambda text: [*map(int, text.split(","))],
+                        default="200,1000", metavar="N,...",
+                        help="the size of each burst (default: %(default)s)")
+    for flag, default in (("--singles", 20), ("--events", 1_000_000), ("--pods", 100_000)):
+        parser.add_argument(flag, type=int, default=default, metavar="N",
+                            help="default: %(default)s")
+    parser.add_argument("--against", type=shlex.split, metavar="COMMAND",
+                        help="another Knative controller to run through burst and single. It gets "
+                             "KUBECONFIG, SYSTEM_NAMESPACE and POD_NAME; {dir} is a scratch folder")
+    parser.add_argument("--verbose", action="store_true", help="list a burst's requests by kind")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    args.parts = args.parts or PARTS
+    return args
+
+
+def print_setting() -> None:
+    models = [line.partition(": ")[2] for line in Path("/proc/cpuinfo").read_text().splitlines()
+              if line.startswith("model name")]
+    versions = [command(program, "--version").stdout.strip()
+                for program in (str(LOGBOOK), "kube-apiserver", "jq")]
+    print(f"{', '.join(versions)}; {len(os.sched_getaffinity(0))} cores of "
+          f"{models[0] if models else platform.machine()}\n", flush=True)
+
+
+def run_bursts(args: argparse.Namespace) -> list[Event]:
+    """Returns the events of the first."""
+    events: list[Event] = []
+    figures, replays = {}, {}
+    for count in args.services if "burst" in args.parts else args.services[:1]:
+        progress(f"a burst of {count} Services")
+        ours = controller.burst(count, verbose=args.verbose)
+        events = events or ours.events
+        figures[f"{count} Services"], replays[f"{count} Services"] = ours.figures, ours.replay
+        if args.against and "burst" in args.parts:
+            theirs = controller.burst(count, args.against, args.verbose)
+            table(f"{count} Services", {"logbook": ours.figures, "other": theirs.figures})
+    table("A burst", figures)
+    table("Replay of its log", replays)
+    return events
+
+
+def main() -> None:
+    args = parse_arguments()
+    gc.set_threshold(1_000_000)  # the witness keeps every event, and each collection walks them
+    print_setting()
+    events = run_bursts(args) if set(args.parts) != {"single"} else []
+    if "single" in args.parts:
+        progress("one Service at a time")
+        table("One at a time", {"logbook": controller.single(args.singles)} | (
+            {"other": controller.single(args.singles, args.against)} if args.against else {}))
+    if "log" in args.parts:
+        corpus = Corpus(events)
+        copies = max(10, round(args.events / len(events)))
+        with Cluster(stand_ins=False) as cluster:
+            table("The log", {
+                "a tenth": recorder.measure(cluster, corpus, round(copies / 10), time_reading=True),
+                "all": recorder.measure(cluster, corpus, copies, time_reading=False)})
+    if "memory" in args.parts:
+        progress("a recorder's memory")
+        with Cluster(stand_ins=False) as cluster:
+            table("As the log grows", memory.as_the_log_grows(cluster, events, args.events))
+            table("Live pods", {"logbook": memory.with_live_pods(cluster, events, args.pods)})
+
+
+main()

@@ -1,0 +1,46 @@
+"""Timing commands, and printing figures."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+# A figure's name, with its unit, and its value.
+Figures = dict[str, float]
+
+
+def progress(text: str) -> None:
+    print(f"... {text}", file=sys.stderr, flush=True)
+
+
+def seconds(*argv: str | Path, runs: int = 1) -> float:
+    """The median wall time of a command, which must succeed. Its output is dropped."""
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def table(title: str, columns: Mapping[str, Figures]) -> None:
+    """Prints Markdown. With two columns, a third has the ratio of the second to the first."""
+    columns = dict(columns)
+    if len(columns) == 2:
+        first, second = columns.values()
+        columns["ratio"] = {name: second[name] / first[name] for name in second if first[name]}
+    rows = [[title, *columns]] + [
+        [name, *(_number(column[name]) if name in column else "" for column in columns.values())]
+        for name in next(iter(columns.values()))]
+    widths = [max(map(len, cells)) for cells in zip(*rows)]
+    rows.insert(1, ["-" * width for width in widths])
+    for name, *values in rows:
+        cells = [name.ljust(widths[0]), *map(str.rjust, values, widths[1:])]
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
