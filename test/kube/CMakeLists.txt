@@ -1,0 +1,1 @@
+logbook_test(kube USES kube sim_model)

@@ -1,0 +1,1 @@
+logbook_test(watcher USES watcher sim_model test_disk)
