@@ -11,7 +11,7 @@
 namespace logbook {
 
 // What goes into a capture. By default, the whole log.
-struct Selection {
+struct CaptureScope {
   Seq from = 0;  // the state that these records start from goes in too
   Seq to = UINT64_MAX;
   // Either narrows it to some objects. The decisions about them go in too, with the Settings and
@@ -26,6 +26,6 @@ struct Selection {
 using LineSink = std::function<bool(std::string_view)>;
 
 // Writes JSON Lines, as docs/captures.md describes them. Returns how many.
-uint64_t export_capture(const Reader& log, const Selection& selection, const LineSink& sink);
+uint64_t export_capture(const Reader& log, const CaptureScope& scope, const LineSink& sink);
 
 }  // namespace logbook
