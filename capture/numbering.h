@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "store/record.h"
+
+namespace logbook::capture {
+
+// The numbers that records have on the other side of an export or an import. Its size is that of
+// the gaps, so a whole log costs nothing.
+class Numbering {
+ public:
+  // Call with rising `from`.
+  void add(Seq from, Seq to) {
+    if (!runs_.empty()) {
+      auto& [start, run] = *runs_.rbegin();
+      if (from == start + run.length && to == run.to + run.length) {
+        ++run.length;
+        return;
+      }
+    }
+    runs_[from] = {to, 1};
+  }
+
+  // 0 for a record that did not cross.
+  Seq operator()(Seq from) const {
+    auto after = runs_.upper_bound(from);
+    if (after == runs_.begin()) return 0;
+    const auto& [start, run] = *--after;
+    return from - start < run.length ? run.to + (from - start) : 0;
+  }
+
+  // Renumbers the records that this one refers to.
+  void translate(Record::Body& body) const {
+    if (auto* outcome = std::get_if<Outcome>(&body)) outcome->decision = (*this)(outcome->decision);
+    if (auto* decision = std::get_if<Decision>(&body)) {
+      decision->cause = (*this)(decision->cause);
+      for (Decision::Read& read : decision->reads) read.seq = (*this)(read.seq);
+    }
+  }
+
+ private:
+  struct Run {
+    Seq to = 0;
+    Seq length = 0;
+  };
+  std::map<Seq, Run> runs_;
+};
+
+}  // namespace logbook::capture

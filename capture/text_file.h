@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace logbook::capture {
+
+// Gives the next piece of a stream, which lasts until the next call; an empty one at the end.
+using Pieces = std::function<std::string_view()>;
+
+// A file, or standard input for "-", as UTF-8: decompressed from gzip or zstd, decoded from UTF-16.
+class TextFile {
+ public:
+  // Throws Error::kNotFound or kInvalid, naming the file.
+  explicit TextFile(const std::string& path);
+  TextFile(const TextFile&) = delete;
+
+  // Throws Error::kInvalid if compressed data is damaged.
+  std::string_view next();
+
+  const std::string& name() const { return name_; }  // fit to print
+  uint64_t bytes_read() const { return bytes_read_; }
+  uint64_t bytes_total() const { return bytes_total_; }
+  // Whether the compressed data ended before its own end.
+  bool cut_off() const { return cut_off_; }
+
+ private:
+  std::string_view read();
+
+  std::string name_;
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+  std::string buffer_;
+  uint64_t bytes_read_ = 0;
+  uint64_t bytes_total_ = 0;
+  bool cut_off_ = false;
+  Pieces text_;
+};
+
+}  // namespace logbook::capture
