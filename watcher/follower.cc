@@ -34,11 +34,8 @@ Follower::Follower(Context& context, net::Slots& slots, Target target)
       refused_backoff_(target_.required ? 1s : 10s, target_.required ? 15s : 300s),
       lister_(context.api, context.journal, slots, collection()),
       auditor_(context.loop, context.journal, lister_, cursor_,
-               context.audit_interval + spread(context.audit_interval), [this](bool log_is_ahead) {
-                 const std::string reason = "the log and the server disagree";
-                 log_is_ahead ? rewind(reason) : lose_cursor(reason);
-                 step(State::kListing);
-               }) {
+               context.audit_interval + spread(context.audit_interval),
+               [this](bool log_is_ahead) { audit_failed(log_is_ahead); }) {
   if (const auto stored = context.journal.cursor(cursor_.kind, cursor_.ns)) {
     cursor_ = *stored;
     if (cursor_.resource_version.empty()) {
@@ -133,8 +130,7 @@ void Follower::probed(const kube::Response& response) {
     return step(State::kWatching);
   rewind(fmt::format("resource versions went back from {} to {}, as when etcd is restored",
                      cursor_.resource_version, stream_.present));
-  step(State::kListing);
-  context_.rewound();
+  context_.rewound(*this);
 }
 
 void Follower::watch() {
@@ -259,17 +255,16 @@ void Follower::report(Health health, const kube::Response& response) {
                                  : "trying again"));
 }
 
+void Follower::audit_failed(bool log_is_ahead) {
+  if (log_is_ahead) return rewind("the log is ahead of the server, as when etcd is restored");
+  lose_cursor("the watch did not bring what a list showed");
+  step(State::kListing);
+}
+
 void Follower::lose_cursor(std::string reason) {
   gap_ = std::move(reason);
   cursor_.resource_version.clear();
   auditor_.stop();
-}
-
-void Follower::distrust_cursor(const std::string& reason) {
-  if (cursor_.resource_version.empty() || health_ == Health::kForbidden) return;
-  lose_cursor(reason);
-  context_.journal.observe({}, cursor_);
-  step(State::kListing);
 }
 
 void Follower::rewind(const std::string& reason) {
@@ -280,6 +275,7 @@ void Follower::rewind(const std::string& reason) {
   std::ranges::transform(context_.journal.heads({cursor_.kind, cursor_.ns}),
                          std::back_inserter(disowned_), fingerprint);
   std::ranges::sort(disowned_);
+  step(State::kListing);
 }
 
 }  // namespace logbook

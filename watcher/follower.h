@@ -33,8 +33,8 @@ class Follower {
     CoverageBook& coverage;
     Duration watch_term;
     Duration audit_interval;
-    std::function<void()> changed;  // caught_up() or health() may have
-    std::function<void()> rewound;  // this collection's versions went backwards
+    std::function<void()> changed;                 // caught_up() or health() may have
+    std::function<void(const Follower&)> rewound;  // its versions went backwards
   };
 
   enum class Health {
@@ -52,8 +52,8 @@ class Follower {
   // When the log was last known to be complete; nothing before the first list.
   std::optional<Time> complete_at() const;
 
-  // Lists again and records a hole, unless that is under way.
-  void distrust_cursor(const std::string& reason);
+  // Records a break in the resource versions, then lists again and trusts the list.
+  void rewind(const std::string& reason);
 
  private:
   enum class State { kListing, kProbing, kWatching, kWaiting };
@@ -82,8 +82,8 @@ class Follower {
   void reach_present();
   void fail(const kube::Response& response);
   void report(Health health, const kube::Response& response);
+  void audit_failed(bool log_is_ahead);
   void lose_cursor(std::string reason);
-  void rewind(const std::string& reason);
 
   const kube::Collection& collection() const { return target_.collection; }
   Duration spread(Duration whole) const;

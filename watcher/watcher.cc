@@ -42,7 +42,7 @@ class Watcher::Impl {
                  options_.watch_term,
                  options_.audit_interval,
                  [this] { review_soon(); },
-                 [this] { distrust_cursors(); }},
+                 [this](const Follower& first) { rewind_others(first); }},
         required_slots_(loop, kListsAtOnce),
         other_slots_(loop, kListsAtOnce) {
     if (options_.required_only) options_.discovery.emplace();
@@ -135,11 +135,15 @@ class Watcher::Impl {
                            target.required ? required_slots_ : other_slots_, target);
   }
 
-  void distrust_cursors() {
+  // Kinds share one etcd, which may have passed the others' cursors again by the time they ask.
+  void rewind_others(const Follower& first) {
     if (context_.loop.uptime() < next_rewind_) return;
     next_rewind_ = context_.loop.uptime() + kRewindInterval;
-    for (auto& [key, follower] : followers_)
-      follower.distrust_cursor("the resource versions of another kind went backwards");
+    for (auto& [key, follower] : followers_) {
+      if (&follower == &first || !follower.complete_at() || follower.health() == Health::kForbidden)
+        continue;
+      follower.rewind("the resource versions of another kind went back, as when etcd is restored");
+    }
   }
 
   const Follower* find(const std::string& kind, const std::string& ns) const {

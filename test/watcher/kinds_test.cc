@@ -156,13 +156,13 @@ TEST_F(KindsTest, ListsAreBoundedAndRequiredOnesNeverWaitForOthers) {
   EXPECT_TRUE(api.find("GET /api/v1/pods"));
 }
 
-TEST_F(KindsTest, OneKindsRewindHasTheOthersListedAgain) {
+TEST_F(KindsTest, OneKindsRewindIsEveryKinds) {
   start({.discovery = serving({kPods, kNodes})});
   list(100), get(kNodes).answer_with(page(20));
   stream().answer({});
   list(50);
   get(kNodes).answer_with(page(50));
-  EXPECT_EQ(story(), "followed followed rewound hole");
+  EXPECT_EQ(story(), "followed followed rewound rewound hole");
 }
 
 TEST_F(KindsTest, ItMayBeDestroyedByItsOwnCallback) {
