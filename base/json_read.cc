@@ -1,5 +1,7 @@
 // Every use of simdjson, whose header is slow to compile.
 
+#include <absl/strings/numbers.h>
+#include <re2/re2.h>
 #include <simdjson.h>
 
 #include "base/error.h"
@@ -49,8 +51,26 @@ const std::string& padded(std::string_view text) {
   return copy;
 }
 
+// Go writes a float below 1e21 as plain digits, which simdjson takes for an integer that is too
+// big.
+std::string with_big_integers_as_floats(std::string_view text) {
+  static const RE2 token(R"(("(?:[^"\\]|\\.)*"|[^"\d-]+|-?\d+[.eE][\d.eE+-]*)|(-?\d+))");
+  std::string marked;
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string other, digits; RE2::Consume(&rest, token, &other, &digits);) {
+    int64_t fits = 0;
+    marked += other + digits + (digits.empty() || absl::SimpleAtoi(digits, &fits) ? "" : ".0");
+  }
+  return marked.append(rest.data(), rest.size());
+}
+
 dom::element parse_dom(std::string_view text) {
-  return take(parser_for<dom::parser>(text.size()).parse(padded(text).data(), text.size(), false));
+  const auto parse = [](std::string_view json) {
+    return parser_for<dom::parser>(json.size()).parse(padded(json).data(), json.size(), false);
+  };
+  const auto parsed = parse(text);
+  return take(parsed.error() == simdjson::SUCCESS ? parsed
+                                                  : parse(with_big_integers_as_floats(text)));
 }
 
 Json convert(dom::element element, std::string_view skip) {

@@ -17,6 +17,11 @@ TEST(Json, KeepsOrderAndEverySixtyFourBitInteger) {
   EXPECT_EQ(Json::parse(text).dump(), text);
 }
 
+TEST(Json, ReadsAFloatThatGoWroteAsPlainDigits) {
+  EXPECT_EQ(Json::parse(R"([-100000000000000000000,"100000000000000000000",7,1e+21])"),
+            Json::array({-1e20, "100000000000000000000", 7, 1e21}));
+}
+
 TEST(Json, ComparesWithoutRegardToOrder) {
   EXPECT_EQ((Json{{"a", 1}, {"b", {{"c", "d"}}}}), Json::parse(R"({"b":{"c":"d"},"a":1.0})"));
   EXPECT_NE((Json{{"a", 1}}), (Json{{"b", 1}}));
