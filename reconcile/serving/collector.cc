@@ -46,7 +46,7 @@ bool is_named(Work& work, const Revision& revision) {
 // Longest unused first.
 std::vector<Revision> spare_revisions(Work& work, std::vector<Revision> revisions) {
   const Configuration configuration(work.subject);
-  const std::string latest_ready = latest_ready_revision(work.view, configuration);
+  const std::string latest_ready = latest_ready_revision(work.view, configuration, work.settings);
   std::erase_if(revisions, [&](const Revision& each) {
     return each.terminating() || each.routing_state() == routing_state::kActive ||
            !routes_of(each).empty() ||

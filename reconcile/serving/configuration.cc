@@ -47,7 +47,7 @@ void creation_failed(Work& work, Name message) {
 // This generation's Revision, if it exists. If not, the status says why.
 std::optional<Revision> ensure_revision(Work& work, const Configuration& configuration) {
   const std::string name = configuration.revision_name();
-  std::optional<Revision> current = current_revision(work.view, configuration);
+  std::optional<Revision> current = current_revision(work.view, configuration, work.settings);
   const Lookup holder = work.get(kind::kRevision, name);
   const bool elsewhere = current && current->name() != name;
   if (!elsewhere && holder.present() &&
@@ -73,7 +73,7 @@ void reconcile(Work& work) {
   const Configuration configuration(work.subject);
   const std::optional<Revision> current = ensure_revision(work, configuration);
 
-  const std::string latest_ready = latest_ready_revision(work.view, configuration);
+  const std::string latest_ready = latest_ready_revision(work.view, configuration, work.settings);
   if (latest_ready != configuration.latest_ready()) {
     work.status.set("latestReadyRevisionName", latest_ready);
     work.status_is_urgent();

@@ -126,7 +126,7 @@ bool has_migrated(const Object& route, const std::string& latest_ready) {
 void surface_failure(Work& work, const Configuration& configuration) {
   if (!is_failed(configuration)) return;
   Condition failure = Condition::of(configuration, condition::kReady);
-  if (const auto revision = current_revision(work.view, configuration);
+  if (const auto revision = current_revision(work.view, configuration, work.settings);
       revision && is_failed(*revision)) {
     failure.reason = Condition::of(*revision, condition::kReady).reason;
   }

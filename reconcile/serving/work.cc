@@ -131,9 +131,9 @@ bool Work::report_refusals() {
       if (refusal == nullptr) continue;
       any = true;
       const Condition said = status.get(concern->condition);
-      if (!said.is_false() || said.message.find(refusal->message) == std::string::npos) {
-        status.mark(concern->condition, refused(*refusal));
-      }
+      const bool tells =
+          said.is_false() && said.message.find(refusal->message) != std::string::npos;
+      status.mark(concern->condition, tells ? said : refused(*refusal));
       break;
     }
     end = concern->first_action;

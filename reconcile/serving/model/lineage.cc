@@ -4,6 +4,19 @@
 #include "reconcile/serving/model/status.h"
 
 namespace logbook::serving {
+namespace {
+
+// A template may go back to a chosen name, if it also goes back to that Revision's spec.
+bool is_current(const Revision& named, const Configuration& configuration,
+                const Settings& settings) {
+  if (!named.controlled_by(configuration)) return false;
+  if (named.configuration_generation() == configuration.generation()) return true;
+  return !configuration.chosen_name().empty() &&
+         defaulted_spec(named.spec(), configuration, settings) ==
+             defaulted_spec(configuration.revision_template()["spec"], configuration, settings);
+}
+
+}  // namespace
 
 std::vector<Revision> revisions_of(View& view, const Configuration& configuration) {
   std::vector<Revision> revisions;
@@ -13,16 +26,13 @@ std::vector<Revision> revisions_of(View& view, const Configuration& configuratio
   return revisions;
 }
 
-std::optional<Revision> current_revision(View& view, const Configuration& configuration) {
-  const bool chosen = !configuration.chosen_name().empty();
+std::optional<Revision> current_revision(View& view, const Configuration& configuration,
+                                         const Settings& settings) {
   const Lookup named =
       view.get(kind::kRevision.key(configuration.ns(), configuration.revision_name()));
-  if (named.present() && named->controlled_by(configuration)) {
-    Revision revision(*named);
-    if (chosen || revision.configuration_generation() == configuration.generation())
-      return revision;
-  }
-  if (chosen) return std::nullopt;
+  if (named.present() && is_current(Revision(*named), configuration, settings))
+    return Revision(*named);
+  if (!configuration.chosen_name().empty()) return std::nullopt;
   // Early versions of Knative gave random names.
   for (Revision& each : revisions_of(view, configuration)) {
     if (each.configuration_generation() == configuration.generation()) return std::move(each);
@@ -30,11 +40,12 @@ std::optional<Revision> current_revision(View& view, const Configuration& config
   return std::nullopt;
 }
 
-std::string latest_ready_revision(View& view, const Configuration& configuration) {
+std::string latest_ready_revision(View& view, const Configuration& configuration,
+                                  const Settings& settings) {
   const auto serves = [](const Revision& each) { return is_ready(each) && !each.terminating(); };
-  if (const auto current = current_revision(view, configuration); current && serves(*current)) {
+  const std::optional<Revision> current = current_revision(view, configuration, settings);
+  if (current && (serves(*current) || current->name() == configuration.latest_ready()))
     return current->name();
-  }
   std::string latest = configuration.latest_ready();
   int64_t newest = 0;
   for (const Revision& each : revisions_of(view, configuration)) {
@@ -49,12 +60,7 @@ std::string latest_ready_revision(View& view, const Configuration& configuration
 
 bool takes_the_name(const Revision& holder, const Configuration& configuration,
                     const Settings& settings) {
-  if (is_leaving(holder, configuration)) return false;
-  if (!holder.controlled_by(configuration)) return true;
-  if (holder.configuration_generation() == configuration.generation()) return false;
-  return configuration.chosen_name().empty() ||
-         defaulted_spec(holder.spec(), configuration, settings) !=
-             defaulted_spec(configuration.revision_template()["spec"], configuration, settings);
+  return !is_leaving(holder, configuration) && !is_current(holder, configuration, settings);
 }
 
 }  // namespace logbook::serving

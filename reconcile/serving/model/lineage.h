@@ -16,10 +16,12 @@ namespace logbook::serving {
 std::vector<Revision> revisions_of(View& view, const Configuration& configuration);
 
 // The Revision for its present generation.
-std::optional<Revision> current_revision(View& view, const Configuration& configuration);
+std::optional<Revision> current_revision(View& view, const Configuration& configuration,
+                                         const Settings& settings);
 
 // The newest that is ready, but never an older one than its status names. Empty if there is none.
-std::string latest_ready_revision(View& view, const Configuration& configuration);
+std::string latest_ready_revision(View& view, const Configuration& configuration,
+                                  const Settings& settings);
 
 // Whether `holder`, which has the name that this generation's Revision needs, is something else
 // and is there to stay.

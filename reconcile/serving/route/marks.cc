@@ -22,8 +22,9 @@ class Referents {
     if (!found) return;
     const Configuration configuration(*found);
     if (!configuration.latest_ready().empty()) add_revision(configuration.latest_ready());
-    if (const auto next = current_revision(work_.view, configuration); next && target.latest)
-      keep(Lookup(*next));
+    const std::optional<Revision> next =
+        current_revision(work_.view, configuration, work_.settings);
+    if (next && target.latest) keep(Lookup(*next));
   }
 
   void add_revision(const std::string& name) {

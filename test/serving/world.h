@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reconcile/serving/model/status.h"
+#include "reconcile/serving/serving.h"
+
+namespace logbook::serving {
+
+// The reconcilers on a Projection that is never behind, with stand-ins for the kubelet, the
+// autoscaler and the ingress. Nothing collects garbage. Objects are written as YAML, and live in
+// the namespace "shop".
+class World {
+ public:
+  explicit World(const Options& options = {});
+
+  // Each creates or merge-patches. The last two then settle.
+  void write(const Kind& kind, Name name, Name yaml);
+  void apply(const Kind& kind, Name name, Name yaml);
+  void configure(Name config_map, Name data);
+  // A Service with one container, which has this image. `traffic` replaces the Service's own.
+  void deploy(Name name, Name image, Name traffic = "null", Name revision = "null");
+  // Honours finalizers. Does not settle.
+  void remove(const Kind& kind, Name name);
+
+  // Carries out plans until none has anything left to do. As in the engine, a status goes last,
+  // and a patient one only when all else has come to rest.
+  void settle();
+  void wait(Duration duration);
+
+  Plan plan(Name reconciler, Name name);
+  bool has(const Kind& kind, Name name) const { return objects_.contains(key(kind, name)); }
+  Object get(const Kind& kind, Name name) const { return Object(objects_.at(key(kind, name))); }
+  // "True", or such as "False RevisionMissing".
+  std::string says(const Kind& kind, Name name, Name type = condition::kReady) const;
+  std::string message(const Kind& kind, Name name, Name type = condition::kReady) const;
+  // The first rule of a Route's Ingress: "web-00001=60 web-00002=40".
+  std::string split(Name route) const;
+  Json pod(Name revision) const;
+
+  static ObjectKey key(const Kind& kind, Name name) { return kind.key("shop", name); }
+
+  bool pods_start = true;
+  bool ingress_follows = true;
+  std::map<Name, std::string> refused;  // by kind: the server's answer to any write but a status
+  std::vector<Feedback::Resolution> registry;
+
+  std::vector<Action> writes;
+  std::vector<Warning> warnings;  // about the settings
+  Time now = parse_time("2026-01-01T00:00:00Z").value();
+
+ private:
+  void store(const ObjectKey& key, Json json);
+  void merge(const Kind& kind, const ObjectKey& key, const Json& patch);
+  void erase(const ObjectKey& key);
+  void publish(const ObjectKey& key, Observation::Change change);
+  Plan plan(const Reconciler& reconciler, const ObjectKey& subject);
+  bool carry_out(const Plan& plan, bool patient_too);
+  bool reconcile(bool patient_too);
+  void stand_in();
+  void start_pods(const Object& autoscaler);
+
+  Controller controller_;
+  Projection projection_;
+  Json effective_;
+  std::vector<Reconciler> reconcilers_;
+  std::map<ObjectKey, Json> objects_;
+  Seq seq_ = 0;
+};
+
+}  // namespace logbook::serving
