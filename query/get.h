@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "query/target.h"
+#include "query/version.h"
+
+namespace logbook::query {
+
+// The target's objects that were alive after record `at`, in key order, for as long as `visit`
+// returns true. If a named one was not, it throws Error::kNotFound and says when it was.
+void get(const Reader& log, const Target& target, Seq at,
+         const std::function<bool(const Version&)>& visit);
+
+// The name's version at `at`, or else its deletion before then. Throws if there is neither.
+Record last_version(const Reader& log, const ObjectKey& key, Seq at);
+
+}  // namespace logbook::query

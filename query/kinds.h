@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/reader.h"
+
+namespace logbook::query {
+
+inline constexpr std::string_view kNamespaceKind = "Namespace";
+inline constexpr std::string_view kDeploymentKind = "Deployment.apps";
+inline constexpr std::string_view kRouteKind = "Route.serving.knative.dev";
+
+inline bool is_event(std::string_view kind) {
+  return kind == "Event" || kind == "Event.events.k8s.io";
+}
+
+// The log's kinds, in the order in which kubectl prefers them. A capture has no discovery in it, so
+// well-known short names are filled in.
+std::vector<Resource> kinds(const Reader& log);
+
+// Those that kubectl would take `word` for: at least one, or it throws and suggests near words.
+std::vector<Resource> kinds_named(const Reader& log, std::string_view word);
+
+}  // namespace logbook::query

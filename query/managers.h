@@ -1,0 +1,20 @@
+#pragma once
+
+// What managedFields says about who wrote what.
+
+#include <string>
+#include <vector>
+
+#include "query/fields.h"
+
+namespace logbook::query {
+
+// The entry of managedFields that owns the field: of several, the last to write. Null if none.
+const Json& field_owner(const Json& object, const FieldPath& path);
+
+// The manager that turned `before` into `after`; if `before` is null, that created it.
+// Empty if there is no telling, as with a deletion.
+std::string manager_of(const Json& before, const Json& after,
+                       const std::vector<FieldChange>& changes);
+
+}  // namespace logbook::query

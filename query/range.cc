@@ -1,0 +1,133 @@
+#include "query/range.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace logbook::query {
+namespace {
+
+Seq position_of_version(const Reader& log, const ObjectKey& key, const std::string& version) {
+  Seq found = 0;
+  log.history(key, Reader::Objects::kWithout, [&](const Record& record) {
+    if (record.as<Observation>()->resource_version == version) found = record.seq;
+    return found == 0;
+  });
+  if (found == 0) {
+    throw Error(Error::kNotFound,
+                "the log has no version {} of {}; `logbook history` lists those that it has",
+                version, key.text());
+  }
+  return found;
+}
+
+Seq unchecked_position(const Reader& log, const Target& target, const Point& point, Seq unset) {
+  if (const auto* time = std::get_if<Time>(&point)) return log.position_at(*time);
+  if (const auto* seq = std::get_if<Seq>(&point)) return *seq;
+  const auto* version = std::get_if<std::string>(&point);
+  return version != nullptr ? position_of_version(log, target.key(), *version) : unset;
+}
+
+bool overlap(const Scope& a, const Scope& b) {
+  const auto meet = [](const std::string& x, const std::string& y) {
+    return x.empty() || y.empty() || x == y;
+  };
+  return meet(a.kind, b.kind) && meet(a.ns, b.ns);
+}
+
+Time first_created(const Reader& log, const ObjectKey& key) {
+  Time created;
+  log.history(key, Reader::Objects::kWith, [&](const Record& record) {
+    const Json object = Json::parse(record.as<Observation>()->object, "managedFields");
+    const auto stamped = parse_time(object["metadata"]["creationTimestamp"].str());
+    created = std::min(record.time, stamped.value_or(Time()));
+    return false;
+  });
+  return created;
+}
+
+std::vector<Hole> holes_of(const Reader& log, const Scope& scope, const Target& target,
+                           Range range) {
+  // What is missing just before the range's first record may belong in the range.
+  Time from = range.from > log.first() ? time_at(log, range.from - 1) + Duration(1) : Time();
+  if (target.named()) from = std::max(from, first_created(log, target.key()));
+  return holes(log, scope, from, range.to >= log.last() ? Time::max() : time_at(log, range.to));
+}
+
+}  // namespace
+
+Seq position(const Reader& log, const Target& target, const Point& point) {
+  if (std::holds_alternative<std::monostate>(point)) return log.last();
+  if (log.last() == 0) throw Error(Error::kNotFound, "the log is empty");
+  const Seq seq = unchecked_position(log, target, point, log.last());
+  // Retention keeps the last version of a living object, though it is from before first().
+  if (std::holds_alternative<std::string>(point)) return std::max(seq, log.first());
+  if (seq < log.first() || seq == 0 || seq > log.last()) {
+    throw Error(Error::kNotFound,
+                "the log does not reach there: it runs from record {} at {} to record {} at {}",
+                log.first(), format_time(time_at(log, log.first()), 3), log.last(),
+                format_time(time_at(log, log.last()), 3));
+  }
+  return seq;
+}
+
+Range Range::between(const Reader& log, const Target& target, const Point& since,
+                     const Point& until) {
+  const auto* start = std::get_if<Time>(&since);
+  const bool comparable = since.index() == until.index() && (start || std::get_if<Seq>(&since));
+  if (comparable && until < since) {
+    throw Error(Error::kInvalid, "the range ends before it starts: swap its ends");
+  }
+  return {start != nullptr ? log.position_at(*start - Duration(1)) + 1
+                           : unchecked_position(log, target, since, 0),
+          std::min(unchecked_position(log, target, until, log.last()), log.last())};
+}
+
+Time time_at(const Reader& log, Seq seq) {
+  seq = std::min(std::max(seq, log.first()), log.last());
+  if (seq == 0) return {};
+  if (const auto record = log.record(seq, Reader::Objects::kWithout)) return record->time;
+  // The caller may not read that record, so find where position_at() reaches it.
+  Time early;
+  for (Time late = wall_time() + 24h * 365; early < late;) {
+    const Time middle = early + (late - early) / 2;
+    if (log.position_at(middle) >= seq) {
+      late = middle;
+    } else {
+      early = middle + Duration(1);
+    }
+  }
+  return early;
+}
+
+std::vector<Hole> holes(const Reader& log, const Scope& scope, Time from, Time to) {
+  std::vector<Hole> found;
+  for (const Record& record : log.coverage()) {
+    const Coverage& coverage = *record.as<Coverage>();
+    const Scope covered{coverage.resource.kind, coverage.ns};
+    if (!overlap(covered, scope)) continue;
+    if (coverage.state == Coverage::State::kHole) {
+      found.push_back({covered, coverage.since, record.time, coverage.reason, record.seq});
+    } else if (coverage.state == Coverage::State::kDropped) {
+      found.push_back({covered, record.time, std::nullopt, coverage.reason, record.seq});
+    } else {
+      for (Hole& hole : found) {
+        if (!hole.until && overlap(hole.scope, covered)) hole.until = record.time;
+      }
+    }
+  }
+  std::erase_if(found, [&](const Hole& hole) {
+    return hole.since > to || hole.until.value_or(Time::max()) < from;
+  });
+  return found;
+}
+
+std::vector<Hole> holes(const Reader& log, const Target& target, Range range) {
+  return holes_of(log, target.scope, target, range);
+}
+
+std::vector<Hole> holes_around(const Reader& log, const Target& target, Range range) {
+  return holes_of(log, {"", target.scope.ns}, target, range);
+}
+
+}  // namespace logbook::query

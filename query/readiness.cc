@@ -1,0 +1,71 @@
+#include "query/readiness.h"
+
+#include <algorithm>
+
+#include "base/resource.h"
+
+namespace logbook::query {
+namespace {
+
+bool is(const Json& object, std::string_view type, std::string_view status) {
+  return condition(object, type)["status"].str() == status;
+}
+
+Readiness ready_if(bool ready) { return ready ? Readiness::kReady : Readiness::kPending; }
+
+Readiness of_workload(const Json& object) {
+  if (is(object, "ReplicaFailure", "True") || is(object, "Progressing", "False")) {
+    return Readiness::kFailed;
+  }
+  const Json& status = object["status"];
+  if (status.has("desiredNumberScheduled")) {
+    return ready_if(status["numberReady"].integer() >= status["desiredNumberScheduled"].integer());
+  }
+  return ready_if(status["readyReplicas"].integer() >= object["spec"]["replicas"].integer(1));
+}
+
+// A pod says Ready=False all the while that it starts, so that is no failure.
+Readiness of_pod(const Json& pod) {
+  const Json& status = pod["status"];
+  const bool stuck = std::ranges::any_of(status["containerStatuses"].items(), [](const Json& each) {
+    const std::string& reason = each["state"]["waiting"]["reason"].str();
+    return reason.ends_with("BackOff") || reason.find("Err") != std::string::npos;
+  });
+  if (stuck || status["phase"] == "Failed") return Readiness::kFailed;
+  return ready_if(is(pod, "Ready", "True") || status["phase"] == "Succeeded");
+}
+
+}  // namespace
+
+const Json& condition(const Json& object, std::string_view type) {
+  const Json& conditions = object["status"]["conditions"];
+  const auto found = std::ranges::find(conditions.items(), type,
+                                       [](const Json& each) { return each["type"].str(); });
+  return conditions.at(found - conditions.items().begin());
+}
+
+std::vector<std::string> finalizers_of(const Json& object) {
+  std::vector<std::string> names;
+  for (const Json& each : object["metadata"]["finalizers"].items()) names.push_back(each.str());
+  return names;
+}
+
+Readiness readiness(std::string_view kind, const Json& object) {
+  if (object["metadata"].has("deletionTimestamp")) return Readiness::kTerminating;
+  if (kind == "Pod") return of_pod(object);
+  if (group_of(kind) == "apps" && object.has("spec")) return of_workload(object);
+  if (is(object, "Failed", "True")) return Readiness::kFailed;
+  for (const std::string_view type : {"Ready", "Available", "Established", "Complete"}) {
+    if (is(object, type, "False")) return Readiness::kFailed;
+    if (!condition(object, type).is_null()) return ready_if(is(object, type, "True"));
+  }
+  const std::string& phase = object["status"]["phase"].str();
+  if (phase == "Failed" || phase == "Lost") return Readiness::kFailed;
+  if (phase == "Pending" || phase == "Bound" || phase == "Active") {
+    return ready_if(phase != "Pending");
+  }
+  const bool awaits_status = group_of(kind) == "serving.knative.dev" || kind == "Job.batch";
+  return awaits_status ? Readiness::kPending : Readiness::kNone;
+}
+
+}  // namespace logbook::query

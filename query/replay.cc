@@ -1,0 +1,32 @@
+#include "query/replay.h"
+
+#include "query/tree.h"
+
+namespace logbook::query {
+namespace {
+
+// A log has a Settings record before any decision, so one with none needs no reading.
+bool has_decisions(const Reader& log) {
+  bool found = false;
+  if (!log.settings_at(log.last())) return found;
+  log.scan(log.first(), log.last(), Reader::Objects::kWithout, [&](const Record& record) {
+    found = record.as<Decision>() != nullptr;
+    return !found;
+  });
+  return found;
+}
+
+}  // namespace
+
+Replayed replay(const Reader& log, const Target& target, Range range, const ControllerFactory& make,
+                const DifferenceVisitor& visit) {
+  const std::set<ObjectKey> tree =
+      target.named() ? Tree::grow(log, target, log.last()).names() : std::set<ObjectKey>();
+  const ReplayRange wanted{range.from, range.to, [&](const ObjectKey& subject) {
+                             return target.covers(subject) || tree.contains(subject);
+                           }};
+  if (has_decisions(log)) return {logbook::replay(log, make, wanted, visit)};
+  return {second_guess(log, make("", {}), wanted, visit), true};
+}
+
+}  // namespace logbook::query

@@ -1,0 +1,130 @@
+#include "query/restricted.h"
+
+#include <algorithm>
+
+#include "reconcile/pure/plan.h"
+
+namespace logbook::query {
+namespace {
+
+class RestrictedReader : public Reader {
+ public:
+  RestrictedReader(std::unique_ptr<Reader> log, MayRead may_read)
+      : log_(std::move(log)), may_read_(std::move(may_read)) {}
+
+  Seq first() const override { return log_->first(); }
+  Seq last() const override { return log_->last(); }
+  Seq position_at(Time time) const override { return log_->position_at(time); }
+
+  std::optional<Record> record(Seq seq, Objects objects) const override {
+    return shown(log_->record(seq, objects));
+  }
+  void scan(Seq from, Seq to, Objects objects, const Visitor& visit) const override {
+    log_->scan(from, to, objects, filtered(visit));
+  }
+  void history(const ObjectKey& key, Objects objects, const Visitor& visit) const override {
+    if (may_read_(key)) log_->history(key, objects, filtered(visit));
+  }
+  void decisions(const ObjectKey& key, const Visitor& visit) const override {
+    if (may_read_(key)) log_->decisions(key, filtered(visit));
+  }
+  std::optional<Record> state(const ObjectKey& key, Seq at) const override {
+    return shown(log_->state(key, at));
+  }
+  void state(const Scope& scope, Seq at, const Visitor& visit) const override {
+    log_->state(scope, at, filtered(visit));
+  }
+  void names(const Scope& scope,
+             const std::function<bool(const ObjectKey&)>& visit) const override {
+    log_->names(scope, [&](const ObjectKey& key) { return !may_read_(key) || visit(key); });
+  }
+  std::optional<ObjectKey> key_of(const std::string& uid) const override {
+    std::optional<ObjectKey> key = log_->key_of(uid);
+    return key && may_read_(*key) ? key : std::nullopt;
+  }
+  std::vector<ObjectKey> children_of(const std::string& uid) const override {
+    std::vector<ObjectKey> keys = log_->children_of(uid);
+    std::erase_if(keys, std::not_fn(may_read_));
+    return keys;
+  }
+  // Discovery shows any caller of a cluster its kinds.
+  std::vector<Resource> resources() const override { return log_->resources(); }
+  std::vector<Record> coverage() const override {
+    std::vector<Record> records = log_->coverage();
+    std::erase_if(records, [&](const Record& record) { return !shown(record); });
+    return records;
+  }
+  std::optional<Record> settings_at(Seq at) const override { return shown(log_->settings_at(at)); }
+
+ private:
+  Visitor filtered(const Visitor& visit) const {
+    return [this, &visit](const Record& record) {
+      const std::optional<Record> allowed = shown(record);
+      return !allowed || visit(*allowed);
+    };
+  }
+
+  std::optional<Record> shown(std::optional<Record> record) const {
+    const auto censor = [this](auto& body) { return this->censor(body); };
+    return record && std::visit(censor, record->body) ? record : std::nullopt;
+  }
+
+  // Each of these takes out what must not be seen, and returns whether the rest may be.
+  bool censor(const Observation& seen) const { return may_read_(seen.key); }
+
+  // A hole in a whole kind bears on every caller's answers, and names nothing of anyone's.
+  bool censor(const Coverage& coverage) const {
+    return coverage.ns.empty() || may_read_({coverage.resource.kind, coverage.ns, ""});
+  }
+
+  bool censor(Decision& decision) const {
+    if (!may_read_(decision.subject)) return false;
+    Plan plan = Plan::from_json(decision.plan);
+    bool partial = false;
+    for (Decision::Read& read : decision.reads) {
+      if (may_read_(read.key)) continue;
+      read = {};
+      partial = true;
+    }
+    for (Action& action : plan.actions) {
+      if (!may_read_(action.target)) action = {};
+      partial |= action.target.kind.empty();
+      std::erase_if(action.fences, std::not_fn(may_read_));
+    }
+    std::erase_if(plan.warnings, [&](const Warning& each) { return !may_read_(each.about); });
+    if (partial) decision.feedback = {};  // it quotes refusals of writes to any target
+    decision.plan = plan.to_json();
+    return true;
+  }
+
+  bool censor(Outcome& outcome) const {
+    const std::optional<Record> record = log_->record(outcome.decision);
+    const Decision* decision = record ? record->as<Decision>() : nullptr;
+    if (decision == nullptr || !may_read_(outcome.target) || !may_read_(decision->subject)) {
+      return false;
+    }
+    // A fence's message says what it found of each thing that it read.
+    for (const Action& action : Plan::from_json(decision->plan).actions) {
+      if (action.target == outcome.target && !std::ranges::all_of(action.fences, may_read_)) {
+        outcome.message.clear();
+      }
+    }
+    return true;
+  }
+
+  static bool censor(Settings& settings) {
+    settings = {settings.build, settings.controller};
+    return true;
+  }
+
+  std::unique_ptr<Reader> log_;
+  MayRead may_read_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> restricted(std::unique_ptr<Reader> log, MayRead may_read) {
+  return std::make_unique<RestrictedReader>(std::move(log), std::move(may_read));
+}
+
+}  // namespace logbook::query

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "query/target.h"
+
+namespace logbook::query {
+
+struct Matches {
+  struct Match {
+    ObjectKey key;
+    bool alive = false;
+  };
+
+  std::vector<Match> nearest;  // a whole name, then the start of one, then any part; Events last
+  bool truncated = false;
+};
+
+// The names in `scope` whose kind, namespace and name hold all the words of `text`, in any case.
+// "deploy/web" looks among Deployments, and a UID finds its object.
+Matches search(const Reader& log, Scope scope, std::string_view text, size_t limit);
+
+}  // namespace logbook::query

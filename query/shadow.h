@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "query/decisions.h"
+#include "query/fields.h"
+#include "query/target.h"
+
+namespace logbook::query {
+
+// A write that a dry run would send now.
+struct WithheldWrite {
+  const Record& decision;
+  Attempt attempt;
+  bool rolls_pods = false;
+  std::vector<FieldChange> changes;  // that a patch would make
+};
+
+// Those to the target's objects, by each reconciler's last decision for each living subject. The
+// ones that roll pods come first. Throws Error::kNotFound if no controller ever ran on this log.
+void shadow(const Reader& log, const Target& target,
+            const std::function<bool(const WithheldWrite&)>& visit);
+
+}  // namespace logbook::query

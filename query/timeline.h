@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "query/decisions.h"
+#include "query/range.h"
+#include "query/tree.h"
+#include "query/version.h"
+
+namespace logbook::query {
+
+// What happened to the target's objects, all that they owned, and their Events.
+class Timeline {
+ public:
+  // One life of one name.
+  struct Lane {
+    const Life& life;
+    std::string owner_uid;
+    uint32_t depth = 0;
+  };
+
+  struct Event {
+    std::string type;
+    std::string reason;
+    std::string message;
+    int64_t count = 0;
+    std::string reporter;
+  };
+
+  struct Waiting {
+    std::string reason;
+  };
+
+  struct Entry {
+    Seq seq = 0;
+    Time time;
+    ObjectKey key;
+    std::string lane_uid;
+    std::variant<Version, Event, Attempt, Waiting> what;
+  };
+
+  // An object that is still there although it, or an owner of it, is being deleted.
+  struct Blocker {
+    const Life& life;
+    std::vector<std::string> finalizers;
+    std::string reason;
+  };
+
+  enum class Detail { kFull, kBrief };  // brief versions are not compared with earlier ones
+
+  Timeline(const Reader& log, const Target& target, Range range);
+
+  // Those that were alive at some time in the range, each owner just before what it owns.
+  std::vector<Lane> lanes() const;
+  // In the log's order, for as long as `visit` returns true.
+  void entries(Detail detail, const std::function<bool(const Entry&)>& visit) const;
+  // At the end of the range.
+  std::vector<Blocker> blockers() const;
+
+ private:
+  const Reader& log_;
+  Range range_;
+  Tree tree_;
+};
+
+}  // namespace logbook::query

@@ -1,0 +1,135 @@
+#include "query/tree.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "query/kinds.h"
+
+namespace logbook::query {
+namespace {
+
+// The lives of the names that have been read, and which of them are in the tree.
+class Grower {
+ public:
+  Grower(const Reader& log, Seq at) : log_(log), at_(at) {}
+
+  void add_root(const ObjectKey& key) {
+    for (Tree::Node& node : unclaimed(key)) nodes_.push_back(std::move(node));
+    unclaimed(key).clear();
+  }
+
+  void add_dependents() {
+    for (size_t i = 0; i < nodes_.size(); ++i) {
+      if (is_event(nodes_[i].life.key.kind)) continue;
+      const std::string uid = nodes_[i].life.uid;
+      for (const ObjectKey& key : log_.children_of(uid)) {
+        std::vector<Tree::Node>& lives = unclaimed(key);
+        const auto owned = std::ranges::stable_partition(
+            lives, [&](const Tree::Node& node) { return !node.life.child_of(uid); });
+        std::ranges::move(owned, std::back_inserter(nodes_));
+        lives.erase(owned.begin(), owned.end());
+      }
+    }
+  }
+
+  std::vector<Tree::Node> take() { return std::move(nodes_); }
+
+ private:
+  std::vector<Tree::Node>& unclaimed(const ObjectKey& key) {
+    const auto [entry, is_new] = read_.try_emplace(key);
+    if (!is_new) return entry->second;
+    std::map<std::string, std::vector<Seq>> versions;
+    const auto note = [&](const Record& record) {
+      versions[record.as<Observation>()->uid].push_back(record.seq);
+      if (++versions_ > Tree::kMaxVersions) {
+        throw Error(Error::kInvalid, "that is over {} versions: name a namespace or an object",
+                    Tree::kMaxVersions);
+      }
+    };
+    for (Life& life : lives_of(log_, key, at_, note)) {
+      std::vector<Seq> own = std::move(versions[life.uid]);
+      entry->second.push_back({std::move(life), std::move(own)});
+    }
+    return entry->second;
+  }
+
+  const Reader& log_;
+  Seq at_;
+  std::map<ObjectKey, std::vector<Tree::Node>> read_;
+  std::vector<Tree::Node> nodes_;
+  size_t versions_ = 0;
+};
+
+// For each node, those that hang under it; the last list is of the roots.
+std::vector<std::vector<size_t>> dependents_of(const std::vector<Tree::Node>& nodes) {
+  std::unordered_map<std::string_view, size_t> by_uid;
+  std::unordered_map<std::string_view, size_t> namespaces;
+  std::vector<std::vector<size_t>> dependents(nodes.size() + 1);
+  for (size_t i = 0; i < nodes.size(); ++i) by_uid.emplace(nodes[i].life.uid, i);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Life& life = nodes[i].life;
+    if (life.key.kind == kNamespaceKind) namespaces[life.key.name] = i;
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Life& life = nodes[i].life;
+    size_t owner = namespaces.contains(life.key.ns) ? namespaces[life.key.ns] : nodes.size();
+    const auto parent = std::ranges::find_if(
+        life.parents, [&](const std::string& uid) { return by_uid.contains(uid); });
+    if (parent != life.parents.end()) owner = by_uid[*parent];
+    dependents[owner].push_back(i);
+  }
+  return dependents;
+}
+
+// Depth first, and among siblings the oldest first.
+Tree arrange(std::vector<Tree::Node> nodes) {
+  std::ranges::stable_sort(nodes, {}, [](const Tree::Node& node) { return node.life.first.seq; });
+  std::vector<std::vector<size_t>> dependents = dependents_of(nodes);
+  // Owners that own each other hang under no root, so every node is tried as one after the roots.
+  std::vector<size_t> starts = std::move(dependents.back());
+  for (size_t i = 0; i < nodes.size(); ++i) starts.push_back(i);
+
+  Tree tree;
+  std::vector<bool> placed(nodes.size());
+  for (const size_t start : starts) {
+    std::vector<std::pair<size_t, std::optional<size_t>>> stack{{start, std::nullopt}};
+    while (!stack.empty()) {
+      const auto [index, owner] = stack.back();
+      stack.pop_back();
+      if (placed[index]) continue;
+      placed[index] = true;
+      nodes[index].owner = owner;
+      nodes[index].depth = owner ? tree.nodes[*owner].depth + 1 : 0;
+      for (auto next = dependents[index].rbegin(); next != dependents[index].rend(); ++next) {
+        stack.emplace_back(*next, tree.nodes.size());
+      }
+      tree.nodes.push_back(std::move(nodes[index]));
+    }
+  }
+  return tree;
+}
+
+}  // namespace
+
+Tree Tree::grow(const Reader& log, const Target& target, Seq at) {
+  Grower grower(log, at);
+  const auto add = [&](const ObjectKey& key) {
+    if (target.labelled(log, key, at)) grower.add_root(key);
+    return true;
+  };
+  target.each_name(log, add);
+  if (target.named() && target.scope.kind == kNamespaceKind) log.names({"", target.name}, add);
+  // Where every kind is a root, no dependent is left to find.
+  if (!target.scope.kind.empty() || !target.labels.empty()) grower.add_dependents();
+  return arrange(grower.take());
+}
+
+std::set<ObjectKey> Tree::names() const {
+  std::set<ObjectKey> keys;
+  for (const Node& node : nodes) keys.insert(node.life.key);
+  return keys;
+}
+
+}  // namespace logbook::query

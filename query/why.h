@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "query/decisions.h"
+#include "query/version.h"
+
+namespace logbook::query {
+
+// Causes and effects, from the first cause.
+struct Chain {
+  using Step = std::variant<Version, Explained, std::string>;  // the last is a note
+
+  std::string question;  // "why it was created"
+  std::vector<Step> steps;
+};
+
+// As of record `at`: how the object came to be, logbook's last action on it, its deletion, and what
+// logbook's reconcilers are waiting for.
+std::vector<Chain> why(const Reader& log, const ObjectKey& key, Seq at);
+
+// What led to record `seq`. Nothing if that is not a version of `key` or a decision about it.
+std::optional<Chain> why_record(const Reader& log, const ObjectKey& key, Seq seq);
+
+}  // namespace logbook::query
