@@ -7,6 +7,9 @@
 
 #include "base/json.h"
 
+namespace google::protobuf {
+class Message;
+}
 namespace grpc {
 class Channel;
 }
@@ -20,6 +23,7 @@ struct ClientOptions {
   std::string token;
   // TLS is used if this is given, or the address is not loopback or starts with "https://".
   std::string certificate_authority_file;
+  std::string tls_server_name;  // to expect in the certificate, if not the address's host
 };
 
 // Calls the RPCs of proto/logbook/v1/logbook.proto by name, with messages in protobuf's JSON form:
@@ -35,15 +39,22 @@ class Client {
 
   // `method` is "History", say; an unknown one is Error::kNotFound. Each message is JSON text.
   void call(std::string_view method, std::string_view request, const Receiver& receive) const;
-  // The same with parsed messages, in which each object and value is exactly as it was recorded.
+  // The same with parsed messages, in which 64-bit fields are numbers, and each object and value is
+  // exactly as it was recorded.
   void ask(std::string_view method, Json request,
            const std::function<bool(const Json&)>& receive) const;
 
-  // The bytes of the file that these RPCs stream. Returns the capture's holes.
-  Json export_capture(const Json& request, const Receiver& write) const;
-  void backup(const Receiver& write) const;
+  // These two give their bytes as they are. The first returns the capture's holes.
+  Json export_capture(const Json& request,
+                      const std::function<void(std::string_view)>& write) const;
+  void backup(const std::function<void(const std::string& file, std::string_view)>& write) const;
 
  private:
+  using MessageReceiver = std::function<bool(const google::protobuf::Message&)>;
+
+  void invoke(std::string_view method, std::string_view request,
+              const MessageReceiver& receive) const;
+
   std::shared_ptr<grpc::Channel> channel_;
   std::string address_;
   std::string token_;

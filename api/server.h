@@ -26,6 +26,9 @@ struct ServerOptions {
   ControllerFactory controllers;
   // The log is being written, so its end is the present. The metric logbook_findings is kept too.
   bool recording = false;
+  // Where Backup keeps its checkpoint while sending it. On the data directory's file system that
+  // takes no space. Empty: the system's temporary directory.
+  std::string scratch_directory;
 };
 
 // The gRPC service logbook.v1.Logbook, with reflection and health. It answers on threads of its own

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "api/access/gate.h"
+#include "query/target.h"
+#include "store/log.h"
+
+namespace logbook::api {
+
+// One caller's view of the log. Every RPC reads through one, so none can show more than it.
+class Clearance {
+ public:
+  // With no gate, the caller may read everything. Throws what Gate::authenticate does.
+  Clearance(const Log& log, access::Gate* gate, std::string_view token);
+
+  const Reader& log() const { return *reader_; }
+  bool limited() const { return limited_.has_value(); }
+
+  // Throws Error::kDenied if the object or namespace that is named is not the caller's to read.
+  // That is decided before the name is looked for, so a refusal never tells whether it exists.
+  query::Target target(const query::Naming& naming,
+                       query::Target::Unseen unseen = query::Target::Unseen::kRefuse) const;
+  // Throws Error::kDenied, saying that `what` needs it.
+  void require_everything(std::string_view what) const;
+
+ private:
+  std::optional<access::Caller> limited_;  // none: may read everything
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace logbook::api

@@ -1,0 +1,166 @@
+#include "api/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <logbook/v1/logbook.grpc.pb.h>
+
+#include <mutex>
+
+#include "api/access/address.h"
+#include "api/answers.h"
+#include "api/findings_metric.h"
+#include "api/rpc.h"
+#include "base/text.h"
+
+namespace logbook::api {
+namespace {
+
+// Each call that is under way has one. A caller past that is told RESOURCE_EXHAUSTED.
+constexpr int kMostThreads = 128;
+constexpr int kLargestRequestBytes = 64 << 10;
+constexpr size_t kLongestErrorBytes = 2000;  // it travels in a header
+
+grpc::Status guarded(const std::function<void()>& work) {
+  const auto failure = [](grpc::StatusCode code, const std::exception& error) {
+    return grpc::Status(code, printable(truncated(error.what(), kLongestErrorBytes)));
+  };
+  try {
+    work();
+    return grpc::Status::OK;
+  } catch (const Error& error) {
+    return failure(status_code(error.code()), error);
+  } catch (const std::exception& error) {
+    return failure(grpc::INTERNAL, error);
+  }
+}
+
+class Service final : public v1::Logbook::Service {
+ public:
+  Service(const Log& log, const ServerOptions& options) : log_(log), options_(options) {}
+
+#define LOGBOOK_RPC(Name, Output)                                                   \
+  grpc::Status Name(grpc::ServerContext* context, const v1::Name##Request* request, \
+                    Output<v1::Name##Response>* output) override {                  \
+    return guarded([&] { serve(*context, *request, *output); });                    \
+  }
+  LOGBOOK_RPC(History, grpc::ServerWriter)
+  LOGBOOK_RPC(Get, grpc::ServerWriter)
+  LOGBOOK_RPC(Diff, grpc::ServerWriter)
+  LOGBOOK_RPC(Blame, std::type_identity_t)
+  LOGBOOK_RPC(Timeline, grpc::ServerWriter)
+  LOGBOOK_RPC(Why, std::type_identity_t)
+  LOGBOOK_RPC(Findings, grpc::ServerWriter)
+  LOGBOOK_RPC(Replay, grpc::ServerWriter)
+  LOGBOOK_RPC(Shadow, grpc::ServerWriter)
+  LOGBOOK_RPC(Export, grpc::ServerWriter)
+  LOGBOOK_RPC(Search, std::type_identity_t)
+  LOGBOOK_RPC(Status, std::type_identity_t)
+  LOGBOOK_RPC(Backup, grpc::ServerWriter)
+#undef LOGBOOK_RPC
+
+ private:
+  Call call_of(const grpc::ServerContext& context) const {
+    const auto header = context.client_metadata().find(kAuthorizationKey);
+    std::string token;
+    if (header != context.client_metadata().end()) {
+      token = access::bearer_token({header->second.data(), header->second.size()});
+    }
+    return {log_, options_, [this, token] { return Clearance(log_, options_.gate, token); },
+            [&context] { return context.IsCancelled(); }};
+  }
+
+  template <typename Request, typename Response>
+  void serve(grpc::ServerContext& context, const Request& request, Response& response) const {
+    answer(call_of(context), request, response);
+  }
+
+  template <typename Request, typename Response>
+  void serve(grpc::ServerContext& context, const Request& request,
+             grpc::ServerWriter<Response>& writer) const {
+    const Send<Response> send = [&](const Response& response) { return writer.Write(response); };
+    answer(call_of(context), request, send);
+  }
+
+  const Log& log_;
+  const ServerOptions& options_;
+};
+
+std::shared_ptr<grpc::ServerCredentials> credentials(const access::Address& address,
+                                                     const ServerOptions& options) {
+  const access::Tls tls{options.tls_cert_file, options.tls_key_file};
+  access::require_private(address, tls);
+  if (!address.is_loopback() && options.gate == nullptr) {
+    throw Error(Error::kInvalid,
+                "{} is not a loopback address, and there is no cluster to say who calls: listen "
+                "on 127.0.0.1",
+                address.text());
+  }
+  if (!tls.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions ssl;
+  ssl.pem_key_cert_pairs.push_back({read_pem(tls.key_file), read_pem(tls.cert_file)});
+  return grpc::SslServerCredentials(ssl);
+}
+
+}  // namespace
+
+class Server::Impl {
+ public:
+  Impl(Log& log, ServerOptions given) : options(std::move(given)), service(log, options) {
+    route_grpc_messages();
+    static std::once_flag plugins;
+    std::call_once(plugins, [] {
+      grpc::EnableDefaultHealthCheckService(true);
+      grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    });
+    grpc::ResourceQuota quota;
+    grpc::ServerBuilder builder;
+    builder.RegisterService(&service)
+        .SetResourceQuota(quota.SetMaxThreads(kMostThreads))
+        .SetMaxReceiveMessageSize(kLargestRequestBytes)
+        .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    access::Address bound;
+    if (!options.listen.empty()) {
+      bound = access::Address::parse(options.listen);
+      builder.AddListeningPort(bound.text(), credentials(bound, options), &bound.port);
+    }
+    server = builder.BuildAndStart();
+    if (!server) {
+      throw Error(Error::kUnavailable,
+                  "cannot listen on {}: the port is in use or the address is not this machine's{}; "
+                  "give another with --listen",
+                  options.listen,
+                  options.tls_cert_file.empty() ? "" : ", or the certificate and key are no pair");
+    }
+    if (!options.listen.empty()) address = bound.text();
+    channel = server->InProcessChannel(channel_arguments());
+    if (options.recording) findings_metric = keep_findings_metric(log);
+  }
+
+  ~Impl() { server->Shutdown(std::chrono::system_clock::now()); }
+
+  const ServerOptions options;
+  Service service;
+  std::unique_ptr<grpc::Server> server;
+  std::string address;
+  std::shared_ptr<grpc::Channel> channel;
+  std::jthread findings_metric;
+};
+
+Server::Server(Log& log, ServerOptions options)
+    : impl_(std::make_unique<Impl>(log, std::move(options))) {
+  set_ready(!impl_->options.recording);
+}
+
+Server::~Server() = default;
+
+const std::string& Server::address() const { return impl_->address; }
+
+void Server::set_ready(bool ready) {
+  for (const char* name : {"", v1::Logbook::service_full_name()}) {
+    impl_->server->GetHealthCheckService()->SetServingStatus(name, ready);
+  }
+}
+
+Client Server::client(std::string token) const { return {impl_->channel, "", std::move(token)}; }
+
+}  // namespace logbook::api

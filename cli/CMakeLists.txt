@@ -1,0 +1,8 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+logbook_library(cli USES admin api capture kube net query reconcile registry serving store watcher web
+                LINKS CLI11::CLI11)
+
+add_executable(logbook main.cc)
+target_link_libraries(logbook PRIVATE logbook_cli)
+set_target_properties(logbook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,117 @@
+// The commands that carry a log in and out as a file.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "capture/import.h"
+#include "cli/commands.h"
+#include "cli/phrases.h"
+#include "cli/question.h"
+
+namespace logbook::cli {
+namespace {
+
+// A terminal gets one line that is written over. Anything else gets a line now and then.
+class ProgressLine {
+ public:
+  ~ProgressLine() {
+    if (terminal_ && shown_) std::fputs(kErase, stderr);
+  }
+
+  void show(const ImportProgress& progress) {
+    const Time now = wall_time();
+    if (now - last_ < (terminal_ ? 200ms : 5000ms)) return;
+    last_ = now;
+    shown_ = true;
+    const std::string done =
+        progress.bytes_total > 0
+            ? fmt::format("{}%", 100 * progress.bytes_read / progress.bytes_total)
+            : fmt::format("{} MiB", progress.bytes_read >> 20);
+    const Text line(
+        fmt::format("{}: {}, {}", progress.file, done, plural(progress.records, "record")));
+    std::fputs((terminal_ ? kErase + line.bytes() : line.bytes() + "\n").c_str(), stderr);
+  }
+
+ private:
+  static constexpr const char* kErase = "\r\x1b[K";
+
+  bool terminal_ = isatty(STDERR_FILENO) == 1;
+  bool shown_ = false;
+  Time last_ = wall_time();
+};
+
+struct ImportRequest {
+  std::vector<std::string> files;
+  std::string data_dir;
+  std::vector<std::string> redact;
+};
+
+ImportTotals import_all(const ImportRequest& request) {
+  if (request.files.empty()) {
+    throw Error(Error::kInvalid, "name the files to import, or - for standard input");
+  }
+  ProgressLine line;
+  const ImportOptions options{Redaction(request.redact),
+                              [&](const ImportProgress& progress) { line.show(progress); }};
+  check_readable(request.files);
+  return import_files(*Log::open(request.data_dir, Log::Mode::kWrite), request.files, options);
+}
+
+std::string totals_text(const ImportTotals& totals) {
+  std::string text = "Imported " + plural(totals.records, "record");
+  if (totals.duplicates > 0) text += fmt::format("; the log had {} already", totals.duplicates);
+  if (totals.attributed > 0) text += "; named the user of " + plural(totals.attributed, "change");
+  if (totals.skipped > 0) text += fmt::format("; {} changed no object", totals.skipped);
+  return text + ".";
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto options = std::make_shared<Question>();
+  return Question::finish(
+      {.name = "export",
+       .summary = "Write the log, or a part of it, to standard output as a capture",
+       .details = "A capture is JSON Lines. A name stands for the object, all that it owned, and "
+                  "their Events.",
+       .examples = {"logbook export --data-dir ./data > all.jsonl",
+                    "logbook export ksvc/echo -n shop --since 1h | zstd > echo.jsonl.zst"},
+       .usage = "[KIND[/NAME]]",
+       .flags = {options->since(), options->until()}},
+      options, [](Question& question) {
+        const Connection connection(question.source());
+        warn_of_holes(connection.client().export_capture(question.request(), write_out));
+        return 0;
+      });
+}
+
+Command import_command() {
+  const auto request = std::make_shared<ImportRequest>();
+  return {.name = "import",
+          .summary = "Read captures, watch streams, lists or audit logs into a data directory",
+          .details =
+              "Each file is JSON or YAML, plain or under gzip or zstd; - is standard input. "
+              "Importing a file twice doubles nothing.",
+          .examples = {"logbook import --data-dir ./case echo.jsonl.zst audit.log",
+                       "kubectl get deploy -A -o json | logbook import --data-dir ./case -"},
+          .usage = "FILE...",
+          .arguments = &request->files,
+          .flags = {{.names = "--data-dir",
+                     .target = &request->data_dir,
+                     .value = "DIR",
+                     .help = "Where the log is kept; made if absent",
+                     .required = true},
+                    {"--redact", &request->redact, "KIND:PATH",
+                     "Keep only a hash of these values, as for Secrets"}},
+          .run = [request] {
+            const ImportTotals totals = import_all(*request);
+            for (const std::string& warning : totals.warnings) note("warning: " + warning);
+            print(totals_text(totals));
+            return 0;
+          }};
+}
+
+}  // namespace logbook::cli

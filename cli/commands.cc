@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+
+#include <fmt/core.h>
+
+#include "base/version.h"
+#include "cli/terminal.h"
+
+namespace logbook::cli {
+namespace {
+
+Command version_command() {
+  return {.name = "version", .summary = "Print the version", .run = [] {
+            print(fmt::format("logbook {}", version()));
+            return 0;
+          }};
+}
+
+}  // namespace
+
+std::vector<Command> commands() {
+  return {history_command(),  get_command(),        diff_command(),     blame_command(),
+          timeline_command(), why_command(),        findings_command(), replay_command(),
+          shadow_command(),   search_command(),     export_command(),   import_command(),
+          serve_command(),    status_command(),     backup_command(),   restore_command(),
+          verify_command(),   completion_command(), version_command()};
+}
+
+}  // namespace logbook::cli

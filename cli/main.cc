@@ -1,0 +1,33 @@
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/parser.h"
+#include "cli/terminal.h"
+
+namespace logbook::cli {
+namespace {
+
+int run_line(std::string_view executable, std::vector<std::string> words) {
+  if (!words.empty() && words.front() == kCompleteWord) {
+    return complete(commands(), {words.begin() + 1, words.end()}) ? 0 : 1;
+  }
+  const bool plugin = executable.ends_with("kubectl-logbook");
+  return dispatch(plugin ? "kubectl logbook" : "logbook", commands(), std::move(words));
+}
+
+}  // namespace
+}  // namespace logbook::cli
+
+int main(int argc, char** argv) {
+  try {
+    const int status = logbook::cli::run_line(argv[0], {argv + 1, argv + argc});
+    logbook::cli::flush_out();
+    return status;
+  } catch (const std::exception& error) {
+    logbook::cli::note(std::string("error: ") + error.what());
+    return 1;
+  }
+}

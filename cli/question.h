@@ -1,0 +1,67 @@
+#pragma once
+
+// What the commands that ask the log have in common: kubectl's ways to name things and to print.
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+
+namespace logbook::cli {
+
+inline constexpr std::string_view kPointHelp =
+    "WHEN is an RFC 3339 time, a time ago (10m), a record's number (the SEQ column), or a resource "
+    "version (rv:4711).";
+
+// A command's arguments and flags, and the request that they make.
+class Question {
+ public:
+  // Each of these declares flags, and is called before the line is parsed.
+  Flag labels();
+  Flag point(const std::string& names, const std::string& field, std::string help);
+  Flag since();
+  Flag until();
+  Flag output(std::vector<std::string> formats = {"json", "yaml"});
+
+  // Gives `command` the arguments, -n, -A and the source's flags, and `run` as its work.
+  static Command finish(Command command, const std::shared_ptr<Question>& question,
+                        std::function<int(Question&)> run);
+
+  Json& request() { return request_; }
+  const Source& source() const { return source_; }
+  const std::string& format() const { return format_; }  // empty: for a person
+  bool named() const { return request_.has("name"); }
+  void require_name(std::string_view command) const;
+  // Keeps to the namespace "default" unless a name, -n or -A was given.
+  void default_namespace();
+
+  // Calls the RPC, warns of the holes in its answer, and gives `receive` each message.
+  void ask(std::string_view method, const std::function<void(const Json&)>& receive) const;
+  // The same for a stream of the messages' `member`; with no member, of the messages. With -o, the
+  // items are printed as one list and `show` is not called. Returns how many there were.
+  size_t list(std::string_view method, std::string_view member,
+              const std::function<void(const Json&)>& show) const;
+  // The same for an answer of one message.
+  void answer(std::string_view method, const std::function<void(const Json&)>& show) const;
+  // Prints a value as -o asks; by default, as YAML.
+  void print_value(const Json& value) const;
+
+ private:
+  void make_request();
+
+  Source source_;
+  std::vector<std::string> arguments_;
+  std::string ns_;
+  bool all_namespaces_ = false;
+  std::string labels_;
+  std::map<std::string, std::string> points_;  // by the request's field
+  std::string format_;
+  Json request_ = Json::object();
+};
+
+}  // namespace logbook::cli
