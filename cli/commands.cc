@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/version.h"
+#include "cli/run.h"
 #include "cli/terminal.h"
 
 namespace logbook::cli {
@@ -18,11 +19,11 @@ Command version_command() {
 }  // namespace
 
 std::vector<Command> commands() {
-  return {history_command(),  get_command(),        diff_command(),     blame_command(),
-          timeline_command(), why_command(),        findings_command(), replay_command(),
-          shadow_command(),   search_command(),     export_command(),   import_command(),
-          serve_command(),    status_command(),     backup_command(),   restore_command(),
-          verify_command(),   completion_command(), version_command()};
+  return {run_command(),     history_command(),  get_command(),        diff_command(),
+          blame_command(),   timeline_command(), why_command(),        findings_command(),
+          replay_command(),  shadow_command(),   search_command(),     export_command(),
+          import_command(),  serve_command(),    status_command(),     backup_command(),
+          restore_command(), verify_command(),   completion_command(), version_command()};
 }
 
 }  // namespace logbook::cli

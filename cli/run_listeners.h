@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "api/admin/admin.h"
+#include "api/server.h"
+#include "api/web/web.h"
+#include "cli/run_options.h"
+#include "kube/api.h"
+
+namespace logbook::cli {
+
+// The three ports of a running logbook: gRPC, the web page, and health with metrics.
+class Listeners {
+ public:
+  // Throws unless history may be served where the options say. Binds nothing.
+  static void check(const RunOptions& options);
+
+  Listeners(const RunOptions& options, Loop& loop, kube::Api& api, Log& log);
+
+  // Empty: ready.
+  void set_not_ready(const std::string& reason);
+
+ private:
+  std::unique_ptr<access::Gate> gate_;
+  std::unique_ptr<api::Server> grpc_;
+  std::unique_ptr<web::Server> web_;
+  std::unique_ptr<admin::Server> admin_;
+};
+
+}  // namespace logbook::cli
