@@ -19,6 +19,12 @@ Condition out_of_date(const Kind& kind) {
                   bare_kind(kind.name)));
 }
 
+// Whether this generation's template has been written to the Configuration.
+bool template_was_applied(const Work& work) {
+  return is_observed(work.subject) &&
+         !Condition::of(work.subject, condition::kConfigurationsReady).is_refusal();
+}
+
 // The live template itself if it says the same, since any write to it makes a new Revision.
 Json template_for(Work& work, const Lookup& live) {
   const Object& service = work.subject;
@@ -33,8 +39,7 @@ Json template_for(Work& work, const Lookup& live) {
 
   // The webhook fixes a template's defaults when it is written. So do we: a later change to
   // config-defaults is no reason for a new Revision.
-  const bool was_applied = is_observed(service) && !work.is_refused(live->key());
-  if (!was_applied && asked["metadata"]["name"].str().empty()) return wanted;
+  if (!template_was_applied(work) && asked["metadata"]["name"].str().empty()) return wanted;
   asked.set("spec", with_earlier_defaults(asked["spec"], present["spec"]));
   return defaulted(asked) == defaulted(present) ? present : wanted;
 }
@@ -91,8 +96,8 @@ void reflect(Work& work, const Kind& kind, const Lookup& child, Name condition, 
 // Configuration has not been told to make, or a name that some other Revision has.
 bool route_may_follow(Work& work, const Lookup& live, const Json& wanted) {
   const bool behind = live.present() && live->spec() != wanted["spec"];
-  // With the generation observed and nothing refused, what is left is a webhook's doing.
-  if (behind && (!is_observed(work.subject) || work.is_refused(live->key()))) {
+  // A difference that outlasts our write is a webhook's doing, and is not waited for.
+  if (behind && !template_was_applied(work)) {
     work.plan.wait("the Route follows once the Configuration has the new template");
     work.status.mark(condition::kRoutesReady, out_of_date(kind::kRoute));
     return false;

@@ -154,8 +154,8 @@ void Work::plan_status() {
   write.patient = !urgent_ && was.is_unknown() && ready.is_unknown();
   for (ObjectKey& key : status_fences_) write.fence(std::move(key));
   if (!ready.is_false() || (was.is_false() && was.reason == ready.reason)) return;
-  // A namespace's objects go in any order, and that is no failure.
-  write.fence(kind::kNamespace.key({}, subject.ns()));
+  // Things go in any order when the subject or its namespace is deleted, and that is no failure.
+  write.fence(subject.key()).fence(kind::kNamespace.key({}, subject.ns()));
   // The engine sends its own Warning for a refusal.
   if (feedback.refusals.empty()) {
     plan.warn(subject, warning_reason_.empty() ? ready.reason : std::string(warning_reason_),

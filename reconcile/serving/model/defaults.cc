@@ -48,6 +48,9 @@ void respell(Json& json) {
       respell(value);
     }
     if (is_among(key, {"httpGet", "tcpSocket", "grpc"})) fill(value, "port", 0);
+    if (key == "ports") {
+      for (Json& each : value.edit_items()) fill(each, "containerPort", 0);
+    }
     if (key == "grpc") fill(value, "service", "");
     if (key == "resourceFieldRef") fill(value, "divisor", "0");
   }
