@@ -4,7 +4,7 @@ import {ApiError, ask, stream, topOwner} from "./api.js";
 import {named} from "./cards.js";
 import {Chart} from "./chart.js";
 import {byId, div, el, explain, fill, printable, typed} from "./dom.js";
-import {counted, millis, moment} from "./format.js";
+import {counted, keyText, millis, moment} from "./format.js";
 import {home} from "./home.js";
 import {attachPointer, chartKeys} from "./input.js";
 import {Model} from "./model.js";
@@ -20,6 +20,8 @@ const AMEND_MS = 150;
 /** @type {import("./api.js").Status} */
 let log = {version: ""};
 let visit = new AbortController();
+/** @type {string | null | undefined} */
+let pageText;
 
 // Browsers limit how often the URL may change, and a drag would pass that.
 /** @type {Partial<Place>} */
@@ -53,7 +55,9 @@ function report(error) {
 function showPage(content) {
   byId("page").hidden = !content;
   byId("timeline").hidden = Boolean(content);
-  fill(byId("page"), content);
+  // A refresh that brings nothing new must not take the focus or the selected text away.
+  if (content?.textContent !== pageText) fill(byId("page"), content);
+  pageText = content?.textContent;
 }
 
 /** @param {AbortSignal} signal */
@@ -65,12 +69,12 @@ async function loadStatus(signal) {
   byId("live").hidden = !recording;
 }
 
-/** @param {Place} place */
-function showToolbar({ns, kind, name, since}) {
+/** @param {Place} place @param {import("./api.js").Key | undefined} top its topmost owner */
+function showToolbar({ns, kind, name, since}, top) {
+  const up = top && el("a", {id: "up", href: linkTo(top), title: "The whole tree"}, named(top));
   fill(byId("crumbs"),
        el("a", {href: link({ns: ns || "*", since})}, ns && ns !== "*" ? ns : "Everything"),
-       kind && [" / ", named({kind, name})]);
-  byId("whole-tree").hidden = !name;
+       up && [" / ", up], kind && [" / ", named({kind, name})]);
   const select = typed("since", HTMLSelectElement);
   select.options[select.length - 1].text = since && `Since ${moment(since)}`;
   select.value = since && "fixed";
@@ -87,8 +91,11 @@ async function render(place, signal) {
                         "The log has no change of these objects that you may read. ", wider));
   }
   if (byId("timeline").hidden) {
+    const root = model.lanes[0].key;
+    const top = place.name ? await topOwner(root) : root;
+    signal.throwIfAborted();
     showPage();
-    showToolbar(place);
+    showToolbar(place, keyText(top) === keyText(root) ? undefined : top);
     chart.open(model, place);
     if (document.activeElement === document.body) chart.scroller.focus({preventScroll: true});
   } else {
@@ -140,11 +147,6 @@ async function exportCapture() {
   URL.revokeObjectURL(href);
 }
 
-async function wholeTree() {
-  const {kind, ns, name, at} = here();
-  if (name) location.hash = linkTo(await topOwner({kind, namespace: ns, name}), at);
-}
-
 /** @param {KeyboardEvent} event @param {Record<string, () => void>} keys */
 function press(event, keys) {
   const {key, target} = event;
@@ -162,12 +164,15 @@ const pageKeys = {
   "?": () => typed("keys", HTMLDialogElement).showModal(),
 };
 /** @type {Record<string, () => void>} */
-const timelineKeys = {...pageKeys, ...chartKeys(chart), u: wholeTree};
+const timelineKeys = {
+  ...pageKeys,
+  ...chartKeys(chart),
+  u: () => document.getElementById("up")?.click(),
+};
 
 /** @type {Record<string, () => void>} */
 const buttons = {
   "show-keys": pageKeys["?"],
-  "whole-tree": wholeTree,
   "zoom-in": timelineKeys["+"],
   "zoom-out": timelineKeys["-"],
   "zoom-fit": timelineKeys["0"],

@@ -24,13 +24,12 @@ export function some(items, render) {
 
 /** @param {import("./api.js").Finding} finding @param {Partial<HTMLAnchorElement>} link */
 export function findingCard(finding, link) {
-  const {type, namespace, count = 1, time, summary} = finding;
+  const {type, namespace, time, summary} = finding;
   return el(
     "a", {className: "card", ...link},
     div("row", span("badge finding", type), named(finding)),
     div("", summary),
-    div("muted", [namespace, moment(time), count > 1 && counted(count, "time")]
-      .filter(Boolean).join(" · ")),
+    div("muted", namespace && `${namespace} · `, moment(time)),
   );
 }
 

@@ -186,8 +186,8 @@ export class Chart {
       span("twisty", lane.owns && (folded ? "▸" : "▾")),
       span("kind", bareKind(key.kind)),
       span("name", el("bdi", {}, key.name)),
-      lane.findings.length ? span("badge finding", lane.findings[0].type)
-                           : lane.life > 1 && span("badge", `life ${lane.life}`),
+      lane.flags.length ? span("badge finding", lane.flags[0].finding.type)
+                        : lane.life > 1 && span("badge", `life ${lane.life}`),
     );
     label.setAttribute("role", "treeitem");
     label.style.paddingLeft = `${4 + Math.min(depth, 10) * INDENT_PX}px`;

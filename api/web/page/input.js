@@ -93,7 +93,7 @@ export function attachPointer(chart) {
     if (!lane || event.button !== 0) return;
     if (event.target instanceof Element && event.target.matches(".twisty")) chart.fold(lane);
     else if (event.detail === 2) location.hash = linkTo(lane.key);
-    else chart.select(lane.findings[0] ? chart.model.markOf(lane.findings[0]) : lane.marks.at(-1));
+    else chart.select(lane.flags[0]?.mark ?? lane.versions.at(-1) ?? lane.marks.at(-1));
   };
 }
 
@@ -126,8 +126,9 @@ export function chartKeys(chart) {
     "p": () => stepAlong(chart, onAnyLane(), -1),
     "n": () => stepAlong(chart, onAnyLane(), 1),
     "f": () => {
-      const marks = [...new Set(chart.model.findings.map((each) => chart.model.markOf(each)))];
-      chart.select(marks[(marks.indexOf(chart.selected) + 1) % marks.length] ?? chart.selected);
+      const {flags} = chart.model;
+      const next = flags.find(({mark}) => mark.index > (chart.selected?.index ?? -1)) ?? flags[0];
+      if (next) chart.select(next.mark);
     },
     " ": () => chart.selected && chart.fold(chart.selected.lane),
     "Enter": () => {

@@ -7,9 +7,10 @@ import {scope} from "./place.js";
 /**
  * @typedef {import("./api.js").Finding} Finding
  * @typedef {import("./api.js").Lane & {owner?: Lane, earlier?: Lane, life: number, owns: boolean,
- *   marks: Mark[], versions: Mark[], findings: Finding[]}} Lane
+ *   marks: Mark[], versions: Mark[], flags: Flag[]}} Lane
  *   `earlier` is the name's life before this one.
  * @typedef {import("./api.js").Entry & {lane: Lane, index: number, ms: number, shape: Shape}} Mark
+ * @typedef {{finding: Finding, mark: Mark}} Flag One time that a finding happened.
  * @typedef {"version" | "deleted" | "event" | "warning" | "action" | "stopped" | "waiting"} Shape
  */
 
@@ -40,7 +41,7 @@ function shapeOf({version, event, action}) {
 
 /** @param {Lane} lane */
 const isTroubled = (lane) =>
-  lane.findings.length > 0 ||
+  lane.flags.length > 0 ||
   lane.marks.some(({shape, version}) =>
     shape === "warning" || shape === "stopped" || version?.readiness === "FAILED");
 
@@ -51,6 +52,8 @@ export class Model {
   marks = [];
   /** @type {Finding[]} */
   findings = [];
+  /** @type {Flag[]} */
+  flags = [];
   /** @type {import("./api.js").Hole[]} */
   holes = [];
   /** @type {import("./api.js").Blocker[]} */
@@ -63,21 +66,13 @@ export class Model {
   static async load(place, signal) {
     const model = new Model();
     const request = scope(place);
-    for await (const part of stream("Timeline", {...request, brief: !place.name}, signal)) {
-      part.lanes?.forEach((lane) => model.#addLane(lane));
-      part.entries?.forEach((entry) => model.#addMark(entry));
-      model.holes.push(...part.holes ?? []);
-      model.blockers.push(...part.blockers ?? []);
-      model.cutShort = model.marks.length >= MAX_MARKS;
-      if (model.cutShort) break;
-    }
-    // A tree has objects of any kind and name, so ask widely and keep those that have a lane.
-    for (const finding of await findings({...request, kind: "", name: ""}, signal)) {
-      const lane = model.laneOf(finding);
-      lane?.findings.push(finding);
-      if (lane) model.findings.push(finding);
-    }
-    model.findings.sort((a, b) => Number(a.seq) - Number(b.seq));
+    const [, found] = await Promise.all([
+      model.#read(stream("Timeline", {...request, brief: !place.name}, signal)),
+      // A tree has objects of any kind and name, so ask widely and keep those that have a lane.
+      findings({...request, kind: "", name: ""}, signal),
+    ]);
+    found.sort((a, b) => Number(a.seq) - Number(b.seq)).forEach((each) => model.#addFinding(each));
+    model.flags.sort((a, b) => a.mark.index - b.mark.index);
     return model;
   }
 
@@ -129,13 +124,38 @@ export class Model {
     return this.lanes.filter((lane) => wanted.has(lane));
   }
 
+  /** @param {AsyncIterable<import("./api.js").Answers["Timeline"]>} answer */
+  async #read(answer) {
+    for await (const part of answer) {
+      part.lanes?.forEach((lane) => this.#addLane(lane));
+      part.entries?.forEach((entry) => this.#addMark(entry));
+      this.holes.push(...part.holes ?? []);
+      this.blockers.push(...part.blockers ?? []);
+      this.cutShort = this.marks.length >= MAX_MARKS;
+      if (this.cutShort) break;
+    }
+  }
+
+  /** @param {Finding} finding */
+  #addFinding(finding) {
+    if (!this.laneOf(finding)) return;
+    this.findings.push(finding);
+    // A finding names only the last time that it happened. Its evidence has the earlier rebirths.
+    const rebirths = (finding.evidence ?? []).map(({seq = ""}) => this.markAt(seq)).filter((mark) =>
+      finding.type === "resurrection" && mark?.lane.earlier && mark === mark.lane.versions[0]);
+    for (const mark of new Set([...rebirths, this.markOf(finding)])) {
+      if (!mark) continue;
+      mark.lane.flags.push({finding, mark});
+      this.flags.push({finding, mark});
+    }
+  }
+
   /** @param {import("./api.js").Lane} sent */
   #addLane(sent) {
     const owner = this.#index.get(sent.ownerUid ?? "");
     const earlier = this.laneOf(sent.key);
     const life = (earlier?.life ?? 0) + 1;
-    const lane =
-      {...sent, owner, earlier, life, owns: false, marks: [], versions: [], findings: []};
+    const lane = {...sent, owner, earlier, life, owns: false, marks: [], versions: [], flags: []};
     if (owner) owner.owns = true;
     if (sent.uid) this.#index.set(sent.uid, lane);
     this.#index.set(keyText(sent.key), lane);

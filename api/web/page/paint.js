@@ -69,18 +69,16 @@ function paintMarks(pen, axis, lane, y) {
 
 /**
  * A resurrection is tied to the deletion that it undid.
- * @param {Pen} pen @param {Scene} scene @param {import("./api.js").Finding} finding
+ * @param {Pen} pen @param {Scene} scene @param {import("./model.js").Flag} flag
  * @param {(lane: Lane) => number} yOf
  */
-function paintFinding(pen, {model, axis, rows}, finding, yOf) {
-  const mark = model.markOf(finding);
-  if (!mark) return;
+function paintFlag(pen, {axis, rows}, {finding, mark}, yOf) {
   const [x, y] = [axis.px(axis.of(mark)), yOf(mark.lane)];
   const death = mark.lane.earlier?.versions.at(-1);
   if (finding.type === "resurrection" && death && rows.includes(death.lane)) {
     const [fromX, fromY] = [axis.px(axis.of(death)), yOf(death.lane)];
     const path = new Path2D(`M${fromX} ${fromY + 6}Q${fromX} ${y} ${x - 9} ${y}`);
-    pen.stroke("finding", path, 1.5, [4, 3]);
+    pen.stroke("finding", path, 1, [4, 3]);
   }
   pen.finding(x, y);
 }
@@ -113,9 +111,7 @@ export function paintLanes(pen, scene, scrollPx) {
     }
     paintMarks(pen, axis, lane, y);
   }
-  for (const finding of shown.flatMap((lane) => lane.findings)) {
-    paintFinding(pen, scene, finding, yOf);
-  }
+  for (const flag of shown.flatMap((lane) => lane.flags)) paintFlag(pen, scene, flag, yOf);
   if (selected) {
     const [x, y] = [axis.px(axis.of(selected)), yOf(selected.lane)];
     pen.mark(selected.shape, x, y);
@@ -138,8 +134,6 @@ export function paintRuler(pen, {model, axis}, brush) {
     const [left, right] = holePx(axis, hole);
     pen.hole(left, right, pen.height - 8, 8);
   }
-  for (const mark of model.findings.map((finding) => model.markOf(finding))) {
-    if (mark) pen.ring("finding", axis.px(axis.of(mark)), pen.height - 5, 2);
-  }
+  for (const {mark} of model.flags) pen.ring("finding", axis.px(axis.of(mark)), pen.height - 5, 2);
   pen.box("wash", Math.min(...brush), Math.max(...brush), 0);
 }

@@ -3,7 +3,7 @@
 import {ask, versionAt} from "./api.js";
 import {findingCard, holesSection, named, some} from "./cards.js";
 import {byId, div, el, explain, fill, section, span} from "./dom.js";
-import {clock, counted, day, entryText, millis, versionText, word, yaml} from "./format.js";
+import {clock, counted, day, entryText, keyText, millis, versionText, word, yaml} from "./format.js";
 import {MAX_MARKS} from "./model.js";
 import {linkTo} from "./place.js";
 
@@ -107,11 +107,14 @@ async function whyView(chart, {key, seq}, signal) {
 }
 
 /** @param {Chart} chart @param {import("./api.js").Finding} finding */
-function evidenceView(chart, {type, summary, evidence = []}) {
+function evidenceView(chart, finding) {
+  const {type, summary, evidence = []} = finding;
   return div(
     "card verdict", span("badge finding", type), div("summary", summary),
     el("ol", {}, evidence.map(({time, key, seq, note}) =>
-      step(time, el("a", jump(chart, key, seq), named(key)), div("", note)))),
+      step(time, keyText(key) === keyText(finding)
+        ? el("a", jump(chart, key, seq), note)
+        : div("", el("a", jump(chart, key, seq), named(key)), `: ${note}`)))),
   );
 }
 
@@ -126,8 +129,7 @@ function markView(chart, mark, signal) {
     div("row muted", version?.readiness && span(`badge ${word(version.readiness)}`,
                                                 word(version.readiness)),
         `${day(ms)} ${clock(ms)} UTC · #${mark.seq}`, lane.life > 1 && ` · life ${lane.life}`),
-    ...lane.findings.filter((finding) => chart.model.markOf(finding) === mark)
-      .map((finding) => evidenceView(chart, finding)),
+    ...lane.flags.map((flag) => flag.mark === mark && evidenceView(chart, flag.finding)),
     section(
       event ? `${event.type ?? "Normal"} Event` : "What happened",
       version ? later(versionView(mark, signal))
