@@ -37,6 +37,9 @@ rules:
   - apiGroups: [""]
     resources: [services, endpoints]
     verbs: [get, create, patch, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
 
   - apiGroups: [serving.knative.dev]
     resources:
@@ -89,13 +92,16 @@ subjects:
     name: logbook
     namespace: logbook
 ---
-# The Lease is beside those of Knative's controller, which logbook watches for.
+# Knative's settings, and our Lease, which is beside those of Knative's controller.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: logbook-election
+  name: logbook-serving
   namespace: knative-serving
 rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create] # a create cannot be limited to one name
@@ -107,12 +113,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: logbook-election
+  name: logbook-serving
   namespace: knative-serving
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: logbook-election
+  name: logbook-serving
 subjects:
   - kind: ServiceAccount
     name: logbook
