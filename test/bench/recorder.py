@@ -62,7 +62,7 @@ def measure(cluster: Cluster, corpus: Corpus, copies: int, time_reading: bool) -
 
     # When that object was last seen, its copy was being torn down and copy 0 was whole.
     versions = json.loads(command(LOGBOOK, *arguments, "-o", "json").stdout)
-    get_s = seconds(LOGBOOK, "get", "deployments", "-A", f"--at=#{versions[-1]['seq']}",
+    get_s = seconds(LOGBOOK, "get", "deployments", "-A", f"--at={versions[-1]['version']['seq']}",
                     "--data-dir", logbook.data_dir, runs=11)
     figures |= {
         "One object's history, ms": 1000 * history_s,

@@ -9,7 +9,7 @@ import yaml
 
 from .client import Object
 from .control_plane import ControlPlane
-from .kinds import KINDS, KNATIVE, crd
+from .kinds import KNATIVE, crd
 from .knative import ACTIVATOR_ENDPOINTS, CONFIG_MAPS, SYSTEM_NAMESPACE, is_ready
 from .process import SOURCE_DIR
 from .proxy import Proxy
@@ -72,10 +72,8 @@ class Cluster:
         self.dir = Path(self.exits.enter_context(scratch))
         self.plane = ControlPlane(self.dir, self._apiserver_flags)
         self.exits.callback(self.plane.stop)
-        shipped = SOURCE_DIR.glob("deploy/cluster-ingress/crd.yaml")
-        self.plane.start([*map(crd, KNATIVE.values()),
-                          *([yaml.safe_load(path.read_text()) for path in shipped]
-                            or [crd(KINDS["clusteringress"])])])
+        cluster_ingress = (SOURCE_DIR / "deploy/cluster-ingress/crd.yaml").read_text()
+        self.plane.start([*map(crd, KNATIVE.values()), yaml.safe_load(cluster_ingress)])
         self.kube = self.plane.client
         system = self.kube.within(self.create_namespace(SYSTEM_NAMESPACE))
         for name, data in CONFIG_MAPS.items():

@@ -57,7 +57,7 @@ class Comparison:
                 f"{len(self.lost)} lost, {len(self.doubled)} doubled, {len(self.altered)} altered")
 
     def _is_in_hole(self, event: Event) -> bool:
-        return any(hole.get("kind", "") in ("", _kind_name(event.kind))
+        return any(hole.get("resource", {}).get("kind", "") in ("", _kind_name(event.kind))
                    and _seconds(hole["since"]) <= event.time
                    and event.time - WITNESS_LAG_S < _seconds(hole["time"])
                    for hole in self.holes)
