@@ -3,7 +3,9 @@
 import {ask, versionAt} from "./api.js";
 import {findingCard, holesSection, named, some} from "./cards.js";
 import {byId, div, el, explain, fill, section, span} from "./dom.js";
-import {clock, counted, day, entryText, keyText, millis, versionText, word, yaml} from "./format.js";
+import {
+  clock, counted, day, entryText, keyText, millis, versionText, word, yaml,
+} from "./format.js";
 import {MAX_MARKS} from "./model.js";
 import {linkTo} from "./place.js";
 
