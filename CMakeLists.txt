@@ -12,6 +12,8 @@ foreach(folder base proto net kube registry store watcher reconcile capture quer
   endif()
 endforeach()
 
+include(cmake/Package.cmake)
+
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
   enable_testing()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import sys
@@ -18,13 +19,11 @@ def step(text: str) -> None:
     print(f"\n==> {text}", flush=True)
 
 
-def show(*argv: str, lines: int | None = None) -> None:
-    """Prints a command, and its output or the first lines of that."""
+def show(*argv: str) -> None:
+    """Prints a command and its output. Of a stream of JSON messages, only the first and last."""
     print(f"$ {shlex.join(argv)}")
-    output = command(*argv).stdout.splitlines()
-    if lines and len(output) > lines:
-        output[lines:] = ["..."]
-    print(*output, sep="\n", flush=True)
+    output = command(*argv).stdout
+    print(re.sub(r"(?s)\n}\n{.*\n}\n{", "\n}\n...\n{", output), end="", flush=True)
 
 
 class Demo:
@@ -69,7 +68,7 @@ class Demo:
         step("Replaying the log: every decision is made again, with no cluster")
         show(os.path.relpath(LOGBOOK, "."), "replay", "--data-dir", str(self.logbook.data_dir))
         step("The deleted Deployment's history, over gRPC")
-        show(*self.history_call(omitObjects=True), lines=20)
+        show(*self.history_call(omitObjects=True))
         show(*self.ask("history", f"deployment/{DEPLOYMENT}", "-n", NAMESPACE))
 
     def stay_up(self) -> None:

@@ -118,7 +118,7 @@ def _recorder(cluster: Cluster, events: Sequence[Event],
 
 
 def _once_it_has(records: int, logbook: Logbook) -> Figures:
-    until(lambda: int(logbook.call("Status", {})[0]["lastSeq"]) >= records,
+    until(lambda: int(json.loads(logbook.ask("status", "-o", "json"))["lastSeq"]) >= records,
           f"{records} records", timeout_s=120 + records / 1000)
     return {"Records": records, "Peak memory, MiB": logbook.peak_memory_mib()}
 

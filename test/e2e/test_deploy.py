@@ -138,7 +138,7 @@ class Manifests(ClusterTest):
                            "logbook.v1.Logbook/Status", status=None)
 
         self.assertIn("Unauthenticated", status().stderr)
-        self.assertIn("lastSeq", status(
+        self.assertIn('"recording": true', status(
             "-H", f"Authorization: Bearer {self.plane.tokens['admin']}").stdout)
         self.assert_never_forbidden()
 

@@ -27,8 +27,9 @@ class Scripts(unittest.TestCase):
 
     def test_the_demo_shows_the_stopped_create_and_leaves_nothing(self):
         output = command(*self.env, SOURCE_DIR / "scripts/demo", "--once").stdout
-        self.assertRegex(output, r"(?im)^(?=.*create)(?=.*stopped).*$")
-        self.assertIn('"type": "ADDED"', output)
+        self.assertRegex(output, r"create \S+ .*stopped by the fence")
+        self.assertRegex(output, r"Replayed [1-9]\d* decisions: 0 differences")
+        self.assertIn('"type": "DELETED"', output)
         self.assert_nothing_is_left()
 
     def test_the_lines_that_the_demo_offers_work(self):
