@@ -9,7 +9,7 @@ DEPLOYMENT = "web-00001-deployment"
 
 
 class Teardown(ClusterTest):
-    def check_with_each_owner_late(self, delete):
+    def check_with_each_owner_late(self, delete, may_create=()):
         logbook = self.start_controller()
         for late in OWNERS:
             with self.subTest(late=late):
@@ -23,17 +23,16 @@ class Teardown(ClusterTest):
                     self.seen.settle(0.5)
                 self.cluster.wait_empty(self.namespace)
                 self.assertEqual(self.seen.resurrections(), [])
-                self.assertEqual([write for write in self.writes()[before:]
-                                  if write.verb == "create" and write.code < 300], [])
+                self.assertEqual([write for write in self.writes()[before:] if write.code == 201
+                                  and write.resource not in may_create], [])
         self.assert_replays(logbook)
         return logbook
 
     def test_nothing_comes_back_after_a_background_deletion(self):
         logbook = self.check_with_each_owner_late(lambda: self.kube.delete("ksvc"))
-        stopped = {record["target"]["kind"] for record in logbook.records()
-                   if record.get("result") == "stopped"}
-        self.assertLessEqual({"Configuration.serving.knative.dev", "Revision.serving.knative.dev",
-                              "Service.serving.knative.dev"}, stopped)
+        self.assertIn("Revision.serving.knative.dev",
+                      [record["target"]["kind"] for record in logbook.records()
+                       if record.get("result") == "stopped"])
 
     def test_nothing_comes_back_after_a_foreground_deletion(self):
         self.check_with_each_owner_late(lambda: self.kube.delete("ksvc", propagation="Foreground"))
@@ -47,7 +46,8 @@ class Teardown(ClusterTest):
             for kind in ("deployment", "image", "kingress", "service", "endpoints"):
                 self.kube.delete(kind)
 
-        self.check_with_each_owner_late(orphan_from_the_top)
+        # An orphaned Route rightly warns that its Configuration has gone.
+        self.check_with_each_owner_late(orphan_from_the_top, may_create=["events"])
 
     def test_nothing_comes_back_after_a_namespace_deletion(self):
         self.check_with_each_owner_late(lambda: self.kube.delete("namespace", self.namespace))

@@ -10,7 +10,7 @@ import yaml
 from .client import Object
 from .control_plane import ControlPlane
 from .kinds import KNATIVE, crd
-from .knative import ACTIVATOR_ENDPOINTS, CONFIG_MAPS, SYSTEM_NAMESPACE, is_ready
+from .knative import ACTIVATOR_ENDPOINTS, ACTIVATOR_SERVICE, CONFIG_MAPS, SYSTEM_NAMESPACE, is_ready
 from .process import SOURCE_DIR
 from .proxy import Proxy
 from .standins import Autoscaler, Ingress, Kubelet
@@ -78,6 +78,7 @@ class Cluster:
         system = self.kube.within(self.create_namespace(SYSTEM_NAMESPACE))
         for name, data in CONFIG_MAPS.items():
             system.create("configmap", {"metadata": {"name": name}, "data": data})
+        system.create("service", ACTIVATOR_SERVICE)
         system.create("endpoints", ACTIVATOR_ENDPOINTS)
 
     def _start_stand_ins(self) -> None:

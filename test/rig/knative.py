@@ -19,6 +19,8 @@ CONFIG_MAPS: dict[str, dict[str, str]] = {
     "config-observability": {},
 }
 
+# Endpoints that have no Service are deleted when the controller manager starts.
+ACTIVATOR_SERVICE = {"metadata": {"name": "activator-service"}, "spec": {"ports": [{"port": 80}]}}
 ACTIVATOR_ENDPOINTS = {
     "metadata": {"name": "activator-service"},
     "subsets": [{
