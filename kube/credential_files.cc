@@ -16,6 +16,7 @@ namespace logbook::kube {
 namespace {
 
 constexpr size_t kMaxFileBytes = 16 << 20;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
 
@@ -40,6 +41,7 @@ std::string read_small_file(const std::string& path, std::string_view what) {
 }
 
 std::string header_value(std::string_view text, std::string_view what) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::string value(text);
   absl::StripAsciiWhitespace(&value);
   if (std::ranges::any_of(value, absl::ascii_iscntrl)) {

@@ -132,7 +132,7 @@ class Discoverer {
   void enqueue_versions(Document& document, const Json& group) {
     const std::string& name = group["name"].str();
     Json::Array versions = group["versions"].items();
-    std::ranges::stable_partition(versions, [&](const Json& version) {
+    std::stable_partition(versions.begin(), versions.end(), [&](const Json& version) {
       return version["version"] == group["preferredVersion"]["version"];
     });
     for (const Json& entry : versions) {

@@ -14,10 +14,11 @@ std::string environment_authorities() {
   std::set<std::filesystem::path> files;
   if (const char* file = std::getenv("SSL_CERT_FILE")) files.emplace(file);
   const char* folders = std::getenv("SSL_CERT_DIR");
-  for (const auto folder :
-       absl::StrSplit(folders == nullptr ? "" : folders, ':', absl::SkipEmpty())) {
+  const std::vector<std::string> names =
+      absl::StrSplit(folders == nullptr ? "" : folders, ':', absl::SkipEmpty());
+  for (const std::string& folder : names) {
     std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(std::string(folder), ignored)) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
       if (entry.is_regular_file(ignored)) files.insert(std::filesystem::canonical(entry, ignored));
     }
   }

@@ -176,8 +176,7 @@ class Http::Impl {
       std::exchange(transfer.handlers.opened, nullptr)();
     }
     if (transfer.whole_bytes > 0 && !transfer.cancelled) {
-      const auto lines =
-          lines_of(std::string_view(transfer.buffer).substr(0, transfer.whole_bytes));
+      const auto lines = lines_of({transfer.buffer.data(), transfer.whole_bytes});
       if (!lines.empty()) transfer.handlers.lines(lines);
       transfer.buffer.erase(0, std::exchange(transfer.whole_bytes, 0));
       if (transfer.buffer.capacity() > kKeptBufferBytes) transfer.buffer.shrink_to_fit();

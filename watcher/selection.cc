@@ -122,7 +122,7 @@ std::vector<Target> select_targets(const Selection& selection, const Discovery& 
       if (served.resource.namespaced || selection.namespaces.empty()) choose(served, false);
     }
   }
-  std::ranges::stable_partition(targets, &Target::required);
+  std::stable_partition(targets.begin(), targets.end(), std::mem_fn(&Target::required));
   return targets;
 }
 

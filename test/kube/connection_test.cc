@@ -160,7 +160,7 @@ TEST_F(ClientTest, RetryAfterIsPassedOn) {
 }
 
 TEST_F(ClientTest, AReplacedTokenFileIsUsedAndAHalfWrittenOneIsNot) {
-  write("token", "old\r\n");
+  write("token", "\uFEFFold\r\n");
   connect("tokenFile: token");
   server.answer = [](auto&) { return http_reply(401); };
   write("token", "");
