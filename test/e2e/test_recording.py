@@ -44,7 +44,8 @@ class Recording(ClusterTest):
                      f"{count} versions of {name}")
 
     def coverage(self, logbook, state):
-        return [record["kind"] for record in logbook.records() if record.get("state") == state]
+        return [record["resource"]["kind"] for record in logbook.records()
+                if record.get("state") == state]
 
     def assert_records(self, logbook, name="proof"):
         self.kube.create("configmap", {"metadata": {"name": name}})

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "net/authorities.h"
 #include "net/http.h"
 #include "net/slots.h"
 #include "net/url.h"
@@ -69,6 +70,12 @@ TEST_F(EventLoopTest, SlotsAreGrantedInTurnAsTheyAreFreed) {
   held[0] = {};
   pass_time(loop, 1ms);
   EXPECT_EQ(order, "abd");
+}
+
+TEST(Authorities, TheSystemsOwnAreNotReadAgain) {
+  setenv("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt", 1);
+  setenv("SSL_CERT_DIR", "/etc/ssl/certs/:/no/such/folder", 1);
+  EXPECT_EQ(environment_authorities().size(), 0);
 }
 
 TEST(Url, OnlyThisMachineIsLoopback) {
