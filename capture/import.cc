@@ -7,7 +7,7 @@
 
 #include "capture/audit.h"
 #include "capture/numbering.h"
-#include "capture/source.h"
+#include "capture/read_ahead.h"
 #include "store/journal.h"
 
 namespace logbook {
@@ -27,6 +27,7 @@ struct Input {
   explicit Input(const std::string& path) : source(path) {}
 
   capture::Source source;
+  capture::ReadAhead items{source};
   capture::Numbering numbers;
   Seq last_number = 0;
   bool verbatim = true;  // so far, the log is exactly this capture
@@ -53,7 +54,7 @@ class Import {
   ImportTotals run(const std::vector<std::string>& files) {
     for (const std::string& path : files) inputs_.emplace_back(path);
     for (uint64_t count = 1; Input* input = next_input(); ++count) {
-      Item item = input->source.take();
+      Item item = input->items.take();
       const uint64_t line = item.line;
       try {
         apply(*input, std::move(item));
@@ -77,12 +78,12 @@ class Import {
 
   Input* next_input() {
     inputs_.remove_if([&](Input& input) {
-      if (input.source.peek() != nullptr) return false;
+      if (input.items.peek() != nullptr) return false;
       finish(input);
       return true;
     });
     const auto next = std::ranges::min_element(
-        inputs_, {}, [](Input& input) { return turn_of(*input.source.peek()); });
+        inputs_, {}, [](Input& input) { return turn_of(*input.items.peek()); });
     return next == inputs_.end() ? nullptr : &*next;
   }
 

@@ -32,12 +32,20 @@ class JsonSplitter final : public Splitter {
         break;
       }
       if (first == '{') {
+        if (auto entry = guess_event()) return entry;
         if (auto entry = scan_object()) return entry;
       } else {
         step_outside_entry(first);
       }
     }
     return std::nullopt;
+  }
+
+  bool take_back() override {
+    if (!guessed_) return false;
+    at_ = start_;
+    may_guess_ = false;
+    return true;
   }
 
   bool blame_syntax() override {
@@ -126,6 +134,27 @@ class JsonSplitter final : public Splitter {
       if (closes && --depth == 0) return true;
     }
     return false;
+  }
+
+  // A line as a server writes it needs no scan: the object is all that follows the type.
+  std::optional<Entry> guess_event() {
+    guessed_ = false;
+    if (!may_guess_ || place_ != Place::kTop) return std::nullopt;
+    const std::string_view rest = slice({at_, buffer_.size()});
+    for (const std::string_view start :
+         {R"({"type":"MODIFIED","object":)", R"({"type":"ADDED","object":)",
+          R"({"type":"DELETED","object":)"}) {
+      if (!rest.starts_with(start)) continue;
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      if (line.size() == rest.size() || !line.ends_with("}}")) break;
+      guessed_ = true;
+      at_ += line.size();
+      const size_t type = start.find(':') + 1;
+      return Entry{line,
+                   {{"type", start.substr(type, start.find(',') - type)},
+                    {"object", line.substr(start.size(), line.size() - start.size() - 1)}}};
+    }
+    return std::nullopt;
   }
 
   // Nothing if it is cut off, or is a list: then its items come next.
@@ -255,6 +284,8 @@ class JsonSplitter final : public Splitter {
   size_t start_ = 0;  // of the entry, which is on line_
   size_t at_ = 0;
   std::vector<std::pair<Span, Span>> spans_;
+  bool may_guess_ = true;
+  bool guessed_ = false;
   Place place_ = Place::kTop;
   std::string listed_kind_;
   std::string listed_api_version_;

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMaxUndated = 64;
 
 uint64_t hash(std::string_view text, uint64_t seed) {
-  return XXH64(text.data(), text.size(), seed);
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
 }
 
 Json json_in(const Entry& entry, std::string_view member) {
@@ -117,12 +117,14 @@ bool Source::read_item() {
     try {
       item = understand(*entry);
     } catch (const Error&) {
+      if (splitter_->take_back()) continue;
       if (splitter_->blame_syntax()) return false;
       throw;
     }
     ++entries_;
     if (!item) continue;
     item->line = splitter_->line();
+    item->bytes = entry->text.size();
     if (item->dated && !time_) {
       for (Item& undated : ready_) undated.record.time = item->record.time;
     }

@@ -30,6 +30,7 @@ struct Item {
   bool dated = false;  // whether record.time is from the entry itself
   uint64_t fingerprint = 0;
   uint64_t line = 0;
+  size_t bytes = 0;
 };
 
 // One file's items, in order, with times that never decrease.

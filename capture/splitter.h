@@ -17,8 +17,8 @@ namespace logbook::capture {
 // An API server accepts a request of 3 MiB. Indentation and audit envelopes need the rest.
 inline constexpr size_t kMaxEntryBytes = 32 << 20;
 
-// A JSON object at the top of a stream, or an item of a list there. Its brackets balance, but it
-// may not be valid. Its text lasts until the splitter's next call.
+// A JSON object at the top of a stream, or an item of a list there. It may not be valid, and
+// whoever uses it must parse it. Its text lasts until the splitter's next call.
 struct Entry {
   std::string_view text;
   std::vector<std::pair<std::string_view, std::string_view>> members;
@@ -37,7 +37,10 @@ class Splitter {
 
   // Nothing at the end, or at a cut. Throws Error::kInvalid.
   virtual std::optional<Entry> next() = 0;
-  // Call when the last entry made no sense. Returns whether that is because the stream was cut
+  // Call first when the last entry made no sense. Returns whether its bounds were a guess, in which
+  // case next() finds them properly.
+  virtual bool take_back() { return false; }
+  // Call next. Returns whether that is because the stream was cut
   // off, and throws if its syntax is at fault.
   virtual bool blame_syntax() = 0;
 

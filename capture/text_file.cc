@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <iconv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -19,6 +20,7 @@ namespace logbook::capture {
 namespace {
 
 constexpr size_t kPieceBytes = 128 << 10;
+constexpr size_t kMagicBytes = 4;
 
 // Takes what it can from the front of `in`, fills the front of `out`, and says how much it filled.
 // `whole` is whether the data so far is complete.
@@ -129,8 +131,14 @@ TextFile::TextFile(const std::string& path)
 
 std::string_view TextFile::read() {
   buffer_.resize(kPieceBytes);
-  const size_t size = std::fread(buffer_.data(), 1, buffer_.size(), file_.get());
-  if (std::ferror(file_.get()) != 0) throw Error(Error::kInvalid, "{}", std::strerror(errno));
+  // A pipe gives what it has, so that a live watch is stored as it comes.
+  size_t size = 0;
+  do {
+    const ssize_t got = ::read(fileno(file_.get()), &buffer_[size], buffer_.size() - size);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) throw Error(Error::kInvalid, "{}", std::strerror(errno));
+    if (got > 0) size += static_cast<size_t>(got);
+  } while (size == 0 || bytes_read_ + size < kMagicBytes);
   bytes_read_ += size;
   return {buffer_.data(), size};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <functional>
@@ -34,7 +35,7 @@ class TextFile {
   std::string name_;
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
   std::string buffer_;
-  uint64_t bytes_read_ = 0;
+  std::atomic<uint64_t> bytes_read_ = 0;  // progress is shown from another thread
   uint64_t bytes_total_ = 0;
   bool cut_off_ = false;
   Pieces text_;

@@ -2,6 +2,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -58,6 +59,7 @@ rocksdb::Options tuned(size_t cache_bytes) {
   options.compression = rocksdb::kZSTD;
   options.compression_opts.level = 1;
   options.write_buffer_size = 4 << 20;
+  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
   options.arena_block_size = 128 << 10;
   options.level0_file_num_compaction_trigger = 8;
   options.level_compaction_dynamic_level_bytes = true;

@@ -9,7 +9,7 @@
 namespace logbook::store {
 namespace {
 
-constexpr int kLevel = 3;
+constexpr int kLevel = 1;
 constexpr size_t kMaxTextBytes = 1 << 30;
 constexpr size_t kItemOverheadBytes = 128;
 

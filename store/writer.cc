@@ -78,13 +78,7 @@ Seq Writer::stage(Time now, Record::Body body, std::string_view floor) {
   const Record& record = staged_.emplace_back(Record{++last_, last_time_, std::move(body)});
   note_kind(record);
   const int depth = store(record);
-  for (Entry& entry : index_entries(record, floor)) {
-    const auto table = static_cast<Table>(entry.key.front());
-    if (table == Table::kHistory || table == Table::kVersions) {
-      recent_order_.push_back(recent_.emplace(entry.key, entry.value).first);
-    }
-    put(std::move(entry));
-  }
+  for (Entry& entry : index_entries(record, floor)) put(std::move(entry));
   fold(record, depth);
   return last_;
 }
@@ -182,7 +176,13 @@ std::vector<Record> Writer::commit() {
       fail(error);
     }
   }
+  const auto is_deletion = [](const Record& record) {
+    const auto* seen = record.as<Observation>();
+    return seen != nullptr && seen->change == Observation::Change::kDeleted;
+  };
+  if (failure_ || std::ranges::any_of(staged_, is_deletion)) remember_staged();
   batch_.puts.clear();
+  remembered_ = 0;
   for (; recent_order_.size() > kMaxRecentEntries; recent_order_.pop_front()) {
     recent_.erase(recent_order_.front());
   }
@@ -236,18 +236,29 @@ std::string Writer::api_version(const std::string& kind) const {
   return found != api_versions_.end() ? found->second : Resource{kind, "v1"}.api_version();
 }
 
-std::optional<Entry> Writer::last_entry(const Range& range) {
-  // Only for ranges in which later entries sort later, or in which any will do.
-  if (auto after = recent_.lower_bound(range.to);
-      after != recent_.begin() && (--after)->first >= range.from) {
-    return Entry{after->first, after->second};
+void Writer::remember_staged() {
+  for (; remembered_ < batch_.puts.size(); ++remembered_) {
+    const auto& [key, value] = batch_.puts[remembered_];
+    const auto table = static_cast<Table>(key.front());
+    if (table == Table::kHistory || table == Table::kVersions) {
+      recent_order_.push_back(recent_.emplace(key, value).first);
+    }
   }
+}
+
+std::optional<Entry> Writer::last_entry(const Range& range) {
+  remember_staged();
+  std::optional<Entry> found;
   try {
-    return view_.last(range);
+    found = view_.last(range);
   } catch (const Error& error) {
     fail(error);
-    return std::nullopt;
   }
+  if (auto after = recent_.lower_bound(range.to);
+      after != recent_.begin() && (--after)->first >= (found ? found->key : range.from)) {
+    found = Entry{after->first, after->second};
+  }
+  return found;
 }
 
 std::optional<std::string> Writer::get(std::string_view key) {

@@ -75,6 +75,7 @@ class Writer {
   void load(const StoredReader& log);
   void fold(const Record& record, int depth);
   void note_kind(const Record& record);
+  void remember_staged();
   int store(const Record& record);
   Packed choose_base(const Record& record, const std::string& content);
 
@@ -97,10 +98,11 @@ class Writer {
 
   TextCache texts_;
   std::map<std::string, Anchor> anchors_;  // this epoch's, by family
-  // The newest entries of the history and version indexes. They cover what is staged, what a
+  // Some recent entries of the history and version indexes: what is staged, what a
   // failed disk never got, and deletions that retention took while their watch was still behind.
   std::map<std::string, std::string> recent_;
   std::deque<std::map<std::string, std::string>::iterator> recent_order_;
+  size_t remembered_ = 0;  // how many of the batch's entries have been considered
 };
 
 }  // namespace logbook::store
