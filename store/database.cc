@@ -1,11 +1,12 @@
 #include "store/database.h"
 
 #include <rocksdb/cache.h>
+#include <rocksdb/compaction_filter.h>
 #include <rocksdb/db.h>
-#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -59,7 +60,6 @@ rocksdb::Options tuned(size_t cache_bytes) {
   options.compression = rocksdb::kZSTD;
   options.compression_opts.level = 1;
   options.write_buffer_size = 4 << 20;
-  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
   options.arena_block_size = 128 << 10;
   options.level0_file_num_compaction_trigger = 8;
   options.level_compaction_dynamic_level_bytes = true;
@@ -86,11 +86,43 @@ bool means_damage(const rocksdb::Status& status) {
 }
 
 std::string damage_text(std::string_view path, std::string_view what) {
-  return fmt::format("the log in {} is damaged ({}); restore a backup, or start a new directory",
-                     path, what);
+  return fmt::format(
+      "the log in {} is damaged ({}); restore a backup, or let `logbook run` set it aside", path,
+      what);
 }
 
 }  // namespace
+
+class Database::Filters : public rocksdb::CompactionFilterFactory {
+ public:
+  using Test = std::shared_ptr<const std::function<bool(std::string_view)>>;
+
+  void set(Test test) {
+    const std::lock_guard lock(mutex_);
+    test_ = std::move(test);
+  }
+
+  const char* Name() const override { return "logbook"; }
+  std::unique_ptr<rocksdb::CompactionFilter> CreateCompactionFilter(
+      const rocksdb::CompactionFilter::Context&) override {
+    const std::lock_guard lock(mutex_);
+    return test_ ? std::make_unique<One>(test_) : nullptr;
+  }
+
+ private:
+  struct One : rocksdb::CompactionFilter {
+    explicit One(Test is_garbage) : is_garbage(std::move(is_garbage)) {}
+    const char* Name() const override { return "logbook"; }
+    bool Filter(int, const rocksdb::Slice& key, const rocksdb::Slice&, std::string*,
+                bool*) const override {
+      return (*is_garbage)({key.data(), key.size()});
+    }
+    Test is_garbage;
+  };
+
+  std::mutex mutex_;
+  Test test_;  // guarded by mutex_
+};
 
 Range Range::prefixed(std::string prefix) {
   std::string end = prefix;
@@ -106,9 +138,10 @@ void check(const rocksdb::Status& status, std::string_view doing) {
 }
 
 Database::Database(rocksdb::Env* env, std::string path, Access access, size_t cache_bytes)
-    : path_(std::move(path)) {
+    : path_(std::move(path)), filters_(std::make_shared<Filters>()) {
   rocksdb::Options options = tuned(cache_bytes);
   options.env = env;
+  options.compaction_filter_factory = filters_;
   options.info_log = std::make_shared<Listener>(lost_tail_);
   options.create_if_missing = access == Access::kCreate;
   rocksdb::DB* opened = nullptr;
@@ -175,9 +208,20 @@ void Database::compact(const Range& range) {
   const auto lock = enter();
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   const rocksdb::Slice from(range.from);
   const rocksdb::Slice to(range.to);
   require(db_->CompactRange(options, &from, &to), "compact");
+}
+
+void Database::discard(std::function<bool(std::string_view)> is_garbage) {
+  const auto entered = enter();
+  const rocksdb::SequenceNumber now = db_->GetLatestSequenceNumber();
+  const auto is_older = [&](auto* snapshot) { return snapshot->GetSequenceNumber() < now; };
+  std::unique_lock lock(mutex_);
+  if (released_.wait_for(lock, 500ms, [&] { return std::ranges::none_of(snapshots_, is_older); })) {
+    filters_->set(std::make_shared<decltype(is_garbage)>(std::move(is_garbage)));
+  }
 }
 
 uint64_t Database::approximate_bytes(const Range& range) {
@@ -216,8 +260,8 @@ bool Database::close() {
 View::View(std::shared_ptr<Database> database, As as) : database_(std::move(database)) {
   if (!database_ || as == As::kItChanges) return;
   const auto entered = database_->enter();
-  snapshot_ = database_->db_->GetSnapshot();
   const std::lock_guard lock(database_->mutex_);
+  snapshot_ = database_->db_->GetSnapshot();
   database_->snapshots_.insert(snapshot_);
 }
 
@@ -225,6 +269,7 @@ View::~View() {
   if (snapshot_ == nullptr) return;
   const std::lock_guard lock(database_->mutex_);
   if (database_->snapshots_.erase(snapshot_) > 0) database_->db_->ReleaseSnapshot(snapshot_);
+  database_->released_.notify_all();
 }
 
 std::optional<std::string> View::get(std::string_view key) const {

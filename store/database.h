@@ -3,6 +3,7 @@
 // The part of RocksDB that the log uses: ordered keys, atomic writes and snapshots.
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -59,6 +60,9 @@ class Database {
   // Moves the write-ahead log into table files, which are compressed.
   void flush();
   void compact(const Range& range);
+  // From now on compaction drops the keys that `is_garbage` names, which takes no room to arrange.
+  // Snapshots would lose them too, so this waits a moment for those that exist, or does nothing.
+  void discard(std::function<bool(std::string_view key)> is_garbage);
   uint64_t approximate_bytes(const Range& range);
   void checkpoint(const std::string& target);
   void verify_checksums();
@@ -74,18 +78,21 @@ class Database {
 
  private:
   friend class View;
+  class Filters;
 
   std::shared_lock<std::shared_timed_mutex> enter();
   void require(const rocksdb::Status& status, std::string_view doing);
 
   const std::string path_;
   const std::shared_ptr<std::atomic<bool>> lost_tail_ = std::make_shared<std::atomic<bool>>();
+  const std::shared_ptr<Filters> filters_;
   std::atomic<bool> closing_ = false;
   std::shared_timed_mutex in_use_;
   std::unique_ptr<rocksdb::DB> db_;  // guarded by in_use_
   mutable std::mutex mutex_;
   std::set<const rocksdb::Snapshot*> snapshots_;  // guarded by mutex_
-  std::string damage_;                            // guarded by mutex_
+  std::condition_variable released_;
+  std::string damage_;  // guarded by mutex_
 };
 
 // Reads a database. It holds no lock and no iterator between calls, nor while a visitor runs, so a

@@ -176,7 +176,7 @@ void Directory::reopen() {
     throw;
   }
   if (old && !old->close()) throw Error(Error::kUnavailable, "the log is still being read");
-  if (!damage.empty()) set_aside(damage);
+  if (!damage.empty()) set_aside();
   try {
     open_for_writing();
   } catch (const Error& error) {
@@ -184,13 +184,14 @@ void Directory::reopen() {
       open_for_reading();
       throw;
     }
-    set_aside(error.what());
+    logging::error("{}", error.what());
+    set_aside();
     open_for_writing();
   }
 }
 
-void Directory::set_aside(std::string damage) {
-  logging::error("{}. Moving it to {} and starting a new log", damage, file(kDamaged));
+void Directory::set_aside() {
+  logging::warn("moving the damaged log to {}, and starting a new one", file(kDamaged));
   discard_damaged();
   if (!make_directory(env_, file(kDamaged))) {
     throw Error(Error::kUnavailable, "the disk is too full to set the damaged log aside");
@@ -202,7 +203,7 @@ void Directory::set_aside(std::string damage) {
   }
   // With a marker it is a data directory, from which queries can read what is still whole.
   rocksdb::WriteStringToFile(env_, "", fmt::format("{}/{}", file(kDamaged), marker()));
-  damage_ = std::move(damage);
+  was_set_aside_ = true;
   const std::lock_guard lock(mutex_);
   database_ = nullptr;
   last_ = 0;
@@ -210,7 +211,7 @@ void Directory::set_aside(std::string damage) {
 
 bool Directory::discard_damaged() {
   if (!remove_directory(env_, file(kDamaged))) return false;
-  logging::warn("deleted {}, to make room", file(kDamaged));
+  logging::warn("deleted the damaged log in {}", file(kDamaged));
   return true;
 }
 
@@ -265,13 +266,13 @@ void Directory::keep_reserve(uint64_t log_bytes) {
   }
 }
 
-void Directory::release_reserve() {
+bool Directory::release_reserve() {
   std::vector<std::string> names;
   env_->GetChildren(path_, &names);
   for (const std::string& name : names) {
     if (name.starts_with(kReservePrefix)) env_->DeleteFile(file(name));
   }
-  reserved_bytes_ = 0;
+  return std::exchange(reserved_bytes_, 0) > 0;
 }
 
 void Directory::copy_to(const std::string& target) const {

@@ -33,8 +33,8 @@ class Directory {
   // Opens the database afresh for writing, first setting a damaged one aside. If that fails it
   // throws, leaving the database open for reading if it can.
   void reopen();
-  // Why the log was set aside, once; empty if it was not.
-  std::string take_damage() { return std::exchange(damage_, {}); }
+  // Whether a log has been set aside since the last call.
+  bool take_loss() { return std::exchange(was_set_aside_, false); }
 
   // Why records do not reach the disk; empty if they do.
   std::string problem() const;
@@ -46,7 +46,7 @@ class Directory {
   std::optional<uint64_t> free_bytes() const;
   // Holds some disk back, since a database on a full disk needs room to delete anything.
   void keep_reserve(uint64_t log_bytes);
-  void release_reserve();
+  bool release_reserve();  // returns whether there was any
   // Deletes the files that were set aside. Returns whether there were any.
   bool discard_damaged();
 
@@ -59,14 +59,14 @@ class Directory {
   void lock();
   void open_for_reading();
   void open_for_writing();
-  void set_aside(std::string damage);
+  void set_aside();
   void publish(std::shared_ptr<Database> database);
 
   const std::string path_;
   const Log::Mode mode_;
   rocksdb::Env* const env_;
   rocksdb::FileLock* lock_ = nullptr;
-  std::string damage_;
+  bool was_set_aside_ = false;
   uint64_t reserved_bytes_ = 0;
 
   mutable std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 // The keys and values of the stored log. format.cc has the grammar.
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,11 @@ enum class Table : char {
   kRewinds = 'w',
   kCursors = 'x',
 };
+
+// The tables whose keys end in the number of the record that they lead to.
+inline constexpr std::array kIndexes{Table::kCoverage, Table::kDecisions, Table::kSettings,
+                                     Table::kHistory,  Table::kParents,   Table::kVersions,
+                                     Table::kRewinds};
 
 inline constexpr std::string_view kFirstKey = "mfirst";
 inline constexpr std::string_view kHashKeyKey = "mhash-key";

@@ -150,8 +150,8 @@ class Journal::Impl {
 
   // Subscribers are not told: what they have built is about to be made again.
   void record_loss(std::string reason) {
-    if (const std::string damage = directory.take_damage(); !damage.empty()) {
-      reason = "earlier history was set aside: " + damage;
+    if (directory.take_loss()) {
+      reason = "the log was damaged, so earlier history was set aside";
     } else if (reason.empty() && directory.database()->lost_tail()) {
       reason = "the newest records were damaged on disk";
     }
@@ -251,10 +251,7 @@ bool Journal::attribute(Seq seq, const std::string& user) {
 
 void Journal::maintain() { impl_->maintain(); }
 
-void Journal::await_retention() {
-  if (const auto failure = impl_->upkeep.await()) impl_->writer->fail(*failure);
-  impl_->notice_failure();
-}
+void Journal::await_retention() { impl_->upkeep.await(); }
 
 Seq Journal::last() const { return impl_->writer->last(); }
 

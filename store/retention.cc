@@ -9,30 +9,13 @@
 namespace logbook::store {
 namespace {
 
-constexpr size_t kBatchChanges = 512;
+constexpr size_t kBatchRecords = 256;
 constexpr size_t kCacheBytes = 1 << 20;
-constexpr Seq kSmallBiteRecords = 65536;
 // A round goes well under the limit, since each one rewrites the indexes.
 constexpr double kShareAfterRound = 0.75;
 constexpr double kShareWorthARound = 0.9;
 
 Range dropped_records(Seq first) { return seq_range(key_in(Table::kRecords), 0, first - 1); }
-
-// Writes in pieces, so that the Journal's own writes never wait long.
-class Changes {
- public:
-  explicit Changes(Database& database) : database_(database) {}
-
-  Batch& batch() {
-    if (batch_.size() >= kBatchChanges) write();
-    return batch_;
-  }
-  void write() { database_.write(std::exchange(batch_, {})); }
-
- private:
-  Database& database_;
-  Batch batch_;
-};
 
 // The first epoch that ends at or after `seq`, or else the last.
 Seq epoch_near(const StoredReader& log, Seq seq) {
@@ -48,7 +31,7 @@ Seq choose_cut(const StoredReader& log, const Trim& goal, uint64_t bytes) {
     const auto excess = static_cast<Seq>(records * (1 - kShareAfterRound * limit / used));
     cut = std::max(cut, epoch_near(log, log.first() + excess + 1));
   }
-  return goal.short_of_room ? std::min(cut, epoch_near(log, log.first() + kSmallBiteRecords)) : cut;
+  return cut;
 }
 
 // What must stay from before `cut`: living objects, the last Settings, and each stream's Coverage.
@@ -78,63 +61,54 @@ std::string without_base(const StoredReader& log, Seq seq) {
 // Readers see the copies, and stop seeing the rest, with the last write.
 void move_first(Database& database, const StoredReader& log, Seq cut) {
   const std::vector<Seq> kept = survivors(log, cut);
-  Changes changes(database);
+  Batch batch;
   for (const Seq seq : kept) {
     if (seq < log.first()) continue;
-    changes.batch().puts.push_back({key_in(Table::kKept, seq), without_base(log, seq)});
+    batch.puts.push_back({key_in(Table::kKept, seq), without_base(log, seq)});
+    // In pieces, so that the Journal's own writes never wait long.
+    if (batch.size() == kBatchRecords) database.write(std::exchange(batch, {}));
   }
-  Batch& last = changes.batch();
-  log.view().scan(Range::prefixed(key_in(Table::kKept)), [&](auto key, auto value) {
-    const Seq seq = seq_ending(key);
-    if (std::ranges::binary_search(kept, seq)) return true;
-    last.deletes.emplace_back(key);
-    // Back among the dropped records, where the sweep finds it.
-    if (seq < log.first()) {
-      last.puts.push_back(
-          {key_in(Table::kRecords, seq), encode(decode_in(log.view(), seq, value).record, {})});
-    }
+  log.view().scan(Range::prefixed(key_in(Table::kKept)), [&](auto key, auto) {
+    if (!std::ranges::binary_search(kept, seq_ending(key))) batch.deletes.emplace_back(key);
     return true;
   });
-  last.puts.push_back({key_in(Table::kRecords, cut), without_base(log, cut)});
-  last.puts.push_back({std::string(kFirstKey), seq_bytes(cut)});
-  last.range_deletes.push_back({key_in(Table::kEpochs), key_in(Table::kEpochs, cut)});
-  changes.write();
+  batch.puts.push_back({key_in(Table::kRecords, cut), without_base(log, cut)});
+  batch.puts.push_back({std::string(kFirstKey), seq_bytes(cut)});
+  batch.range_deletes = {dropped_records(cut),
+                         {key_in(Table::kEpochs), key_in(Table::kEpochs, cut)}};
+  database.write(batch);
 }
 
-// Deletes the records before `first` and the entries that lead to them. Returns whether any were.
-bool sweep(const std::shared_ptr<Database>& database) {
+// Rewrites the files that hold dropped records, or index entries that lead to them.
+void reclaim(const std::shared_ptr<Database>& database) {
   const View view(database, View::As::kItChanges);
-  const Range dropped = dropped_records(first_in(view));
-  if (!view.first(dropped)) return false;
-  Changes changes(*database);
-  view.scan(dropped, [&](auto key, auto value) {
-    const Seq seq = seq_ending(key);
-    if (view.get(key_in(Table::kKept, seq))) return true;
-    for (Entry& entry : index_entries(decode_in(view, seq, value).record)) {
-      changes.batch().deletes.push_back(std::move(entry.key));
-    }
+  const Seq first = first_in(view);
+  std::vector<Seq> kept;
+  view.scan(Range::prefixed(key_in(Table::kKept)), [&](auto key, auto) {
+    kept.push_back(seq_ending(key));
     return true;
   });
-  changes.batch().range_deletes.push_back(dropped);
-  changes.write();
-  database->compact(dropped);  // first, since it frees the most and needs the least
-  database->compact({"a", "z"});
-  return true;
+  database->discard([first, kept = std::move(kept)](std::string_view key) {
+    return std::ranges::count(kIndexes, static_cast<Table>(key.front())) > 0 &&
+           seq_ending(key) < first && !std::ranges::binary_search(kept, seq_ending(key));
+  });
+  database->compact(dropped_records(first));  // first, since it frees the most and needs the least
+  database->compact({"a", key_in(Table::kRecords)});
+  database->compact({Range::prefixed(key_in(Table::kRecords)).to, "z"});
 }
 
 }  // namespace
 
 void trim(const Directory& directory, const std::shared_ptr<Database>& database, const Trim& goal) {
-  if (sweep(database)) return;  // the rest of a round that was cut short
-  if (goal.max_bytes > 0) database->flush();
+  if (goal.max_bytes > 0) database->flush();  // the write-ahead log may be all that is too much
+  // What a slow reader or a restart kept the last round from freeing is no reason to drop more.
+  const Range dropped = dropped_records(first_in(View(database, View::As::kItChanges)));
+  const auto held = [&] { return database->approximate_bytes(dropped); };
+  if (goal.max_bytes > 0 && held() > goal.max_bytes / 8) reclaim(database);
   {
     const StoredReader log(database, kCacheBytes);
-    // A slow reader's snapshot holds on to what is already dropped. That is no reason to drop more.
-    const uint64_t held = database->approximate_bytes(dropped_records(log.first()));
-    if (held > goal.max_bytes / 16) database->compact(dropped_records(log.first()));
     const uint64_t bytes = directory.bytes();
-    const uint64_t still_held = database->approximate_bytes(dropped_records(log.first()));
-    const Seq cut = choose_cut(log, goal, bytes - std::min(bytes, still_held));
+    const Seq cut = choose_cut(log, goal, bytes - std::min(bytes, held()));
     if (cut <= log.first()) return;
     move_first(*database, log, cut);
     metrics::counter("logbook_log_records_dropped_total", "Records that retention has dropped.")
@@ -144,7 +118,7 @@ void trim(const Directory& directory, const std::shared_ptr<Database>& database,
                                goal.short_of_room ? "the disk is nearly full, so " : "",
                                format_time(log.record(cut, Reader::Objects::kWithout)->time), cut));
   }
-  sweep(database);
+  reclaim(database);
 }
 
 }  // namespace logbook::store

@@ -12,8 +12,7 @@ namespace logbook::store {
 struct Trim {
   Time keep_after = Time::min();
   uint64_t max_bytes = 0;
-  // A round needs some disk before it frees any, so on a full one it takes a small bite.
-  bool short_of_room = false;
+  bool short_of_room = false;  // the limit is the disk's, not the operator's, and has been passed
 };
 
 // Drops the oldest epochs, keeping the state that they leave, and gives the disk back. It runs

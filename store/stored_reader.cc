@@ -132,7 +132,7 @@ void StoredReader::scan(Seq from, Seq to, Objects objects, const Visitor& visit)
 
 void StoredReader::follow(const Range& range, Objects objects, const Visitor& visit) const {
   view_.scan(range, [&](auto key, auto) {
-    // Retention drops a record a moment before the entries that lead to it.
+    // Retention drops a record before the entries that lead to it.
     const auto found = record(seq_ending(key), objects);
     return !found || visit(*found);
   });

@@ -10,8 +10,10 @@ namespace {
 
 // Compaction needs room for a copy of what it rewrites: this much, or all of a smaller log.
 constexpr uint64_t kWorkingRoomBytes = 256 << 20;
-// Giving up less history than this would not help a full disk.
-constexpr uint64_t kLeastLimitBytes = 256 << 10;
+// Retention itself needs room for what it keeps of the newest files: up to this much.
+constexpr uint64_t kRoundRoomBytes = 48 << 20;
+// With less room than this, giving up history would not help.
+constexpr uint64_t kLeastRoomBytes = 256 << 10;
 // Retention drops whole epochs, so each is kept to this share of the limits.
 constexpr int kEpochsPerLimit = 16;
 
@@ -21,7 +23,11 @@ bool Upkeep::busy() const {
   return round_.valid() && round_.wait_for(0s) != std::future_status::ready;
 }
 
-std::optional<Error> Upkeep::await() {
+void Upkeep::await() const {
+  if (round_.valid()) round_.wait();
+}
+
+std::optional<Error> Upkeep::finish_round() {
   try {
     if (round_.valid()) round_.get();
     return std::nullopt;
@@ -41,8 +47,13 @@ Trim Upkeep::size_limit(uint64_t bytes) const {
   const auto free = directory_.free_bytes();
   if (!free || directory_.mode() != Log::Mode::kKeepGoing) return goal;
   const uint64_t share = bytes + *free;
-  const uint64_t fits = std::max(share - std::min(share / 2, kWorkingRoomBytes), kLeastLimitBytes);
-  if (goal.max_bytes == 0 || fits < goal.max_bytes) goal = {Time::min(), fits, bytes > fits};
+  const uint64_t fits = share - std::min(share / 2, kWorkingRoomBytes);
+  if (bytes <= fits) {
+    if (goal.max_bytes == 0 || fits < goal.max_bytes) goal.max_bytes = fits;
+  } else {
+    goal.short_of_room = true;
+    if (*free >= kLeastRoomBytes) goal.max_bytes = *free < kRoundRoomBytes ? *free : fits;
+  }
   return goal;
 }
 
@@ -73,10 +84,9 @@ void Upkeep::tend(Writer& writer, Time now) try {
   writer.commit();
 
   if (busy()) return;
-  if (const auto failure = await()) throw Error(*failure);
+  if (const auto failure = finish_round()) throw Error(*failure);
   if (goal.short_of_room) {
-    if (directory_.discard_damaged()) return;
-    directory_.release_reserve();
+    if (directory_.discard_damaged() || directory_.release_reserve()) return;
   } else if (directory_.mode() == Log::Mode::kKeepGoing) {
     directory_.keep_reserve(bytes);
   }
@@ -93,7 +103,7 @@ void Upkeep::tend(Writer& writer, Time now) try {
 
 bool Upkeep::mend(Time now) {
   if (busy()) return false;
-  const std::optional<Error> failure = await();
+  const std::optional<Error> failure = finish_round();
   if (std::exchange(reopened_, false) && !failure) return true;
   if (now < retry_at_) return false;
   if (now - 1min > retry_at_) backoff_.reset();
@@ -101,7 +111,7 @@ bool Upkeep::mend(Time now) {
   try {
     directory_.reopen();
     const Trim goal = size_limit(directory_.bytes());
-    if (!goal.short_of_room) return true;
+    if (!goal.short_of_room || goal.max_bytes == 0) return true;
     start(goal);
     reopened_ = true;
   } catch (const Error& error) {

@@ -20,11 +20,12 @@ class Upkeep {
   void tend(Writer& writer, Time now);
   // For a failed one. Returns true once the database is open again, with room to write.
   bool mend(Time now);
-  // Waits for the round of retention that is under way. Returns its failure, if any.
-  std::optional<Error> await();
+  // Waits for the round of retention that is under way.
+  void await() const;
 
  private:
   bool busy() const;
+  std::optional<Error> finish_round();  // returns its failure, if any
   // The most that the log may take, by the operator's limit and the disk's.
   Trim size_limit(uint64_t bytes) const;
   bool overdue(Time now) const;

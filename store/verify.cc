@@ -67,9 +67,7 @@ class Verifier {
   // Every record's entries are there, so any more than their number lead nowhere.
   void check_no_stray_entries() const {
     uint64_t found = 0;
-    for (const Table table :
-         {Table::kCoverage, Table::kDecisions, Table::kSettings, Table::kHistory, Table::kParents,
-          Table::kVersions, Table::kRewinds}) {
+    for (const Table table : kIndexes) {
       log_.view().scan(Range::prefixed(key_in(table)), [&](auto key, auto) {
         if (seq_ending(key) >= log_.first()) ++found;
         return true;
