@@ -138,7 +138,7 @@ void check(const rocksdb::Status& status, std::string_view doing) {
 }
 
 Database::Database(rocksdb::Env* env, std::string path, Access access, size_t cache_bytes)
-    : path_(std::move(path)), filters_(std::make_shared<Filters>()) {
+    : path_(std::move(path)), access_(access), filters_(std::make_shared<Filters>()) {
   rocksdb::Options options = tuned(cache_bytes);
   options.env = env;
   options.compaction_filter_factory = filters_;

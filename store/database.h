@@ -55,6 +55,7 @@ class Database {
   Database(rocksdb::Env* env, std::string path, Access access, size_t cache_bytes);
   ~Database();
 
+  bool writable() const { return access_ != Access::kRead; }
   void write(const Batch& batch);
   void sync();
   // Moves the write-ahead log into table files, which are compressed.
@@ -84,6 +85,7 @@ class Database {
   void require(const rocksdb::Status& status, std::string_view doing);
 
   const std::string path_;
+  const Access access_;
   const std::shared_ptr<std::atomic<bool>> lost_tail_ = std::make_shared<std::atomic<bool>>();
   const std::shared_ptr<Filters> filters_;
   std::atomic<bool> closing_ = false;

@@ -168,11 +168,12 @@ void Directory::reopen() {
   const std::string damage = old ? old->damage() : "";
   release_reserve();
   try {
-    // While the disk takes nothing, leave the readers in peace.
+    // While the disk takes nothing, the database stays open for reading.
     if (damage.empty()) write_filler(env_, file(kProbe), kProbeBytes);
     env_->DeleteFile(file(kProbe));
   } catch (const Error&) {
-    if (!discard_damaged() && !old) open_for_reading();
+    // Closing deletes what a failed flush or compaction left, which may be what fills the disk.
+    if (!discard_damaged() && (!old || (old->writable() && old->close()))) open_for_reading();
     throw;
   }
   if (old && !old->close()) throw Error(Error::kUnavailable, "the log is still being read");

@@ -102,8 +102,10 @@ void reclaim(const std::shared_ptr<Database>& database) {
 void trim(const Directory& directory, const std::shared_ptr<Database>& database, const Trim& goal) {
   if (goal.max_bytes > 0) database->flush();  // the write-ahead log may be all that is too much
   // What a slow reader or a restart kept the last round from freeing is no reason to drop more.
-  const Range dropped = dropped_records(first_in(View(database, View::As::kItChanges)));
-  const auto held = [&] { return database->approximate_bytes(dropped); };
+  const Seq first = first_in(View(database, View::As::kItChanges));
+  const auto held = [&] {
+    return first > 1 ? database->approximate_bytes(dropped_records(first)) : 0;
+  };
   if (goal.max_bytes > 0 && held() > goal.max_bytes / 8) reclaim(database);
   {
     const StoredReader log(database, kCacheBytes);

@@ -23,11 +23,14 @@ class DiskTest : public StoreTest {
 
   // New versions of ten pods, with a kilobyte that does not compress.
   void churn(int count) {
-    for (int i = 0; i < count; ++i) {
+    std::vector<Observation> batch;
+    for (int i = 1; i <= count; ++i) {
       std::string noise;
-      while (noise.size() < 2000) noise += fmt::format("{:x}", random());
+      while (noise.size() < 2400) noise += std::to_string(random());
       const std::string name = fmt::format("p{}", ++version % 10);
-      see(Change::kModified, Source::kWatch, pod(name, name + ".", version).set("status", noise));
+      const Json object = pod(name, name + ".", version).set("status", noise);
+      batch.push_back(observe(Change::kModified, Source::kWatch, object.dump()));
+      if (batch.size() == 8 || i == count) journal->observe(std::exchange(batch, {}));
     }
   }
 
@@ -212,7 +215,7 @@ TEST_F(DiskTest, OldHistoryGivesWayBeforeASmallDiskFills) {
 
 TEST_F(DiskTest, OldHistoryGivesWayWhenAnotherFillsTheDisk) {
   open(Log::Mode::kKeepGoing);
-  for (int round = 0; round < 9; ++round) churn(1000), tick();
+  for (int round = 0; round < 5; ++round) churn(1660), tick();
   open(Log::Mode::kKeepGoing);
   tick(), tick();
   const uint64_t full = log->stats().bytes;
