@@ -67,7 +67,7 @@ using Path = std::vector<Step>;
 // `entry` is a key of a FieldsV1 set, such as k:{"name":"web"}. The item may lack defaults.
 bool designates(const std::string& entry, const Json& item) {
   if (!entry.starts_with("k:")) return false;
-  const Json keys = Json::parse(Name(entry).substr(2));
+  const Json keys = Json::parse(entry.substr(2));
   return std::ranges::all_of(keys.members(), [&](const Json::Member& each) {
     return !item.has(each.key) || item[each.key] == each.value;
   });
