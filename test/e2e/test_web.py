@@ -115,6 +115,7 @@ class OnACapture(PageTest):
         self.open("", ".card")
         PAGE.click(".card", "resurrection")
         PAGE.sees(".verdict li", "Revision web-1")
+        self.assertEqual(PAGE.texts(".verdict .named"), ["Revision web-1"])
         PAGE.sees(".label[aria-selected=true]", "resurrection")
         self.assertEqual(PAGE.texts(".label .name"), ["web-1", *["web-1-deployment"] * 2])
 
@@ -242,9 +243,11 @@ class Server(unittest.TestCase):
         for path, body, headers, status, cause in [
                 ("/api/Nothing", "{}", {}, 404, "Nothing"),
                 ("/api/Search", "{", {}, 400, "JSON"),
+                ("/api/Search", "[" * 10000 + "]" * 10000, {}, 400, ""),
                 ("/api/Search", '{"txet": 1}', {}, 400, "txet"),
                 ("/api/History", '{"kind": "cm", "follow": true}', {}, 400, "gRPC"),
                 ("/api/Search", bomb, {"Content-Encoding": "gzip"}, 413, "bytes"),
+                ("/api/%0a%ff", "{}", {}, 404, "xff"),
                 ("/api/Search", None, {}, 405, ""),
                 ("/../CMakeLists.txt", None, {}, 404, "no page")]:
             answer = fetch(ADDRESS, path, body, **headers)
@@ -277,4 +280,5 @@ class Live(ClusterTest, PageTest):
         self.plane.restart_apiserver()
         logbook.start()
         PAGE.sees("#panel .card.hole")
+        until(lambda: self.pixels("hole"), "the hole to be drawn")
         self.assertEqual(PAGE.texts("#notice"), [])

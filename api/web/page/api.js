@@ -27,7 +27,7 @@
  *   event?: KubeEvent, action?: Action, waiting?: string}} Entry
  * @typedef {{key: Key, finalizers?: string[], reason?: string}} Blocker
  * @typedef {{seq?: string, time: string, key: Key, note: string}} Evidence
- * @typedef {Key & {type: string, uid?: string, seq: string, time: string, count?: number,
+ * @typedef {Key & {group?: string, type: string, uid?: string, seq: string, time: string,
  *   summary: string, evidence?: Evidence[]}} Finding
  * @typedef {{version: string, recording?: boolean, lastSeq?: string, firstTime?: string,
  *   lastTime?: string, holes?: Hole[]}} Status
@@ -99,10 +99,18 @@ export async function ask(method, request, signal) {
   throw new ApiError(`logbook's answer to ${method} was empty`, 0);
 }
 
-/** @param {object} request @param {AbortSignal} signal */
+/** @param {string} kind @param {string | undefined} group */
+const withGroup = (kind, group) => (group ? `${kind}.${group}` : kind);
+
+/**
+ * Each with its group in its kind, so that it serves as a Key.
+ * @param {object} request @param {AbortSignal} signal
+ */
 export async function findings(request, signal) {
   const all = [];
-  for await (const {finding} of stream("Findings", request, signal)) if (finding) all.push(finding);
+  for await (const {finding} of stream("Findings", request, signal)) {
+    if (finding) all.push({...finding, kind: withGroup(finding.kind, finding.group)});
+  }
   return all;
 }
 
@@ -132,8 +140,8 @@ export async function topOwner(key) {
     top = found.version.key;
     const [owner] = found.version.object?.metadata?.ownerReferences ?? [];
     if (!owner) break;
-    const group = owner.apiVersion.split("/").slice(0, -1);
-    next = {kind: [owner.kind, ...group].join("."), namespace: top.namespace, name: owner.name};
+    const group = owner.apiVersion.split("/").at(-2);
+    next = {kind: withGroup(owner.kind, group), namespace: top.namespace, name: owner.name};
   }
   return top;
 }

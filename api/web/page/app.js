@@ -19,6 +19,8 @@ const AMEND_MS = 150;
 
 /** @type {import("./api.js").Status} */
 let log = {version: ""};
+const progress = div("");
+const loading = el("div", {className: "notice muted", ariaBusy: "true"}, "Reading…", progress);
 let visit = new AbortController();
 /** @type {string | null | undefined} */
 let pageText;
@@ -83,7 +85,8 @@ function showToolbar({ns, kind, name, since}, top) {
 /** @param {Place} place @param {AbortSignal} signal */
 async function render(place, signal) {
   if (!place.ns && !place.kind) return showPage(await home(log, signal));
-  const model = await Model.load(place, signal);
+  const model = await Model.load(place, signal, (marks) =>
+    fill(progress, marks > 0 && counted(marks, "change")));
   signal.throwIfAborted();
   if (model.marks.length === 0) {
     const wider = place.since && el("a", {href: link({...place, since: ""})}, "Show all history");
@@ -113,7 +116,8 @@ async function open() {
   const {signal} = visit;
   const place = here();
   document.title = printable([place.name || place.ns, "logbook"].filter(Boolean).join(" · "));
-  showPage(el("div", {className: "notice muted", ariaBusy: "true"}, "Reading the log…"));
+  fill(progress);
+  showPage(loading);
 
   /** @type {string | undefined} */
   let shownSeq;

@@ -1,11 +1,12 @@
 // Pieces that the front page and the side panel share.
 
 import {div, el, section, span} from "./dom.js";
-import {bareKind, counted, moment} from "./format.js";
+import {bareKind, counted, millis, moment} from "./format.js";
 
-/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./dom.js").Child} Child @typedef {import("./api.js").Hole} Hole */
 
 const AT_FIRST = 50;
+const ONE_OUTAGE_MS = 30e3;
 
 /** @param {import("./api.js").Key} key */
 export const named = ({kind, name}) =>
@@ -34,25 +35,38 @@ export function findingCard(finding, link) {
 }
 
 /**
- * A restart leaves the same hole in every kind, and those read as one.
- * @param {import("./api.js").Hole[]} holes
+ * One outage leaves a hole in every kind. Holes that end together read as one.
+ * @param {Hole[]} holes @returns {Hole[][]} the latest first
  */
-export function holesSection(holes) {
-  /** @type {Map<string, import("./api.js").Hole[]>} */
-  const groups = new Map();
-  for (const hole of holes) {
-    const key = `${hole.reason} ${hole.since.slice(0, 16)}`;
-    groups.set(key, [...groups.get(key) ?? [], hole]);
+function outages(holes) {
+  /** @param {Hole} hole */
+  const end = ({until}) => (until ? millis(until) : Number.MAX_VALUE);
+  /** @type {Hole[][]} */
+  const groups = [];
+  for (const hole of [...holes].sort((a, b) => end(b) - end(a))) {
+    const last = groups.at(-1);
+    if (last && end(last[0]) - end(hole) < ONE_OUTAGE_MS) last.push(hole);
+    else groups.push([hole]);
   }
-  return holes.length > 0 && section(
-    "Holes",
-    div("muted", "Changes may have been missed in these stretches."),
-    some([...groups.values()].reverse(), (group) => {
-      const [{kind = "Every kind", since, until, reason}] = group;
-      const kinds = el("b", {title: group.map((hole) => hole.kind).join(", ")},
-                       group.length > 1 ? counted(group.length, "kind") : kind);
-      return div("card hole", div("", kinds, reason && `: ${reason}`),
-                 div("muted", `${moment(since)} to ${until ? moment(until) : "now"}`));
-    }),
+  return groups;
+}
+
+/** @param {Hole[]} outage the last to end first */
+function outageCard(outage) {
+  const [{until}] = outage;
+  const [{since}] = [...outage].sort((a, b) => millis(a.since) - millis(b.since));
+  const lines = outage.map(({kind = "Every kind", reason}) =>
+    div("", el("b", {}, kind), reason && `: ${reason}`));
+  return div(
+    "card hole", `${moment(since)} to ${until ? moment(until) : "now"}`,
+    lines.length === 1 ? lines
+                       : el("details", {}, el("summary", {}, counted(lines.length, "hole")), lines),
   );
 }
+
+/** @param {Hole[]} holes */
+export const holesSection = (holes) => holes.length > 0 && section(
+  "Holes",
+  div("muted", "Changes may have been missed in these stretches."),
+  some(outages(holes), outageCard),
+);

@@ -115,8 +115,7 @@ export class Chart {
   }
 
   redraw() {
-    cancelAnimationFrame(this.#frame);
-    this.#frame = requestAnimationFrame(() => this.#draw());
+    this.#frame ||= requestAnimationFrame(() => this.#draw());
   }
 
   #refilter() {
@@ -154,6 +153,7 @@ export class Chart {
   }
 
   #draw() {
+    this.#frame = 0;
     const {clientWidth, clientHeight, scrollTop} = this.scroller;
     const width = clientWidth - this.#labels.offsetWidth;
     if (width <= 0) return;

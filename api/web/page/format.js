@@ -21,6 +21,9 @@ export const counted = (count, noun) =>
 /** @param {string} kind */
 export const bareKind = (kind) => kind.split(".")[0];
 
+/** @param {string} kind */
+export const groupOf = (kind) => kind.slice(bareKind(kind).length + 1);
+
 /** @param {import("./api.js").Key} key */
 export const keyText = ({kind, namespace, name}) =>
   `${kind} ${namespace ? `${namespace}/` : ""}${name}`;

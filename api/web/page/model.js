@@ -62,12 +62,15 @@ export class Model {
   /** @type {Map<string, Lane>} By UID, and the latest life by name. */
   #index = new Map();
 
-  /** @param {import("./place.js").Place} place @param {AbortSignal} signal */
-  static async load(place, signal) {
+  /**
+   * @param {import("./place.js").Place} place @param {AbortSignal} signal
+   * @param {(marks: number) => void} progress
+   */
+  static async load(place, signal, progress) {
     const model = new Model();
     const request = scope(place);
     const [, found] = await Promise.all([
-      model.#read(stream("Timeline", {...request, brief: !place.name}, signal)),
+      model.#read(stream("Timeline", {...request, brief: !place.name}, signal), progress),
       // A tree has objects of any kind and name, so ask widely and keep those that have a lane.
       findings({...request, kind: "", name: ""}, signal),
     ]);
@@ -124,13 +127,17 @@ export class Model {
     return this.lanes.filter((lane) => wanted.has(lane));
   }
 
-  /** @param {AsyncIterable<import("./api.js").Answers["Timeline"]>} answer */
-  async #read(answer) {
+  /**
+   * @param {AsyncIterable<import("./api.js").Answers["Timeline"]>} answer
+   * @param {(marks: number) => void} progress
+   */
+  async #read(answer, progress) {
     for await (const part of answer) {
       part.lanes?.forEach((lane) => this.#addLane(lane));
       part.entries?.forEach((entry) => this.#addMark(entry));
       this.holes.push(...part.holes ?? []);
       this.blockers.push(...part.blockers ?? []);
+      progress(this.marks.length);
       this.cutShort = this.marks.length >= MAX_MARKS;
       if (this.cutShort) break;
     }

@@ -102,13 +102,13 @@ export function paintLanes(pen, scene, scrollPx) {
   for (const lane of shown) {
     const y = yOf(lane);
     if (!lane.owner) pen.box("line", 0, pen.width, y - ROW_PX / 2 - 1, 1);
-    paintLife(pen, axis, lane, y);
     for (const hole of model.holes) {
       const {kind = lane.key.kind, namespace = lane.key.namespace} = hole;
       if (kind !== lane.key.kind || namespace !== lane.key.namespace) continue;
       const [left, right] = holePx(axis, hole);
       pen.hole(left, right, y - ROW_PX / 2, ROW_PX);
     }
+    paintLife(pen, axis, lane, y);
     paintMarks(pen, axis, lane, y);
   }
   for (const flag of shown.flatMap((lane) => lane.flags)) paintFlag(pen, scene, flag, yOf);

@@ -14,6 +14,7 @@ const BARS = {
   PRESENT: {name: "exists", height: 2},
 };
 
+const STRIPE_PX = 6;
 const CIRCLE = "M-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0";
 /** @type {Record<Shape, {name: string, path: Path2D, ink: string, solid?: boolean}>} */
 const MARKS = {
@@ -72,7 +73,9 @@ export class Pen {
     context.rect(left, top, right - left, height);
     context.clip();
     const path = new Path2D();
-    for (let x = Math.max(left, 0) - height; x < Math.min(right, this.width); x += 6) {
+    // On one grid, so that stretches which overlap look like one.
+    const start = Math.floor((Math.max(left, 0) - height) / STRIPE_PX) * STRIPE_PX;
+    for (let x = start; x < Math.min(right, this.width); x += STRIPE_PX) {
       path.moveTo(x, top + height);
       path.lineTo(x + height, top);
     }

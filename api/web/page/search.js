@@ -3,6 +3,7 @@
 import {ask} from "./api.js";
 import {named} from "./cards.js";
 import {byId, div, el, explain, fill, span, typed} from "./dom.js";
+import {groupOf} from "./format.js";
 import {linkTo} from "./place.js";
 
 const PAUSE_MS = 100;
@@ -14,7 +15,8 @@ async function results(text, signal) {
   const matches = (answer.matches ?? []).filter(({key}) => key.kind !== "Event");
   const options = matches.map(({key, alive}, index) => {
     const option = el("a", {id: `match-${index}`, href: linkTo(key), tabIndex: -1}, named(key),
-                      !alive && span("badge", "deleted"), span("muted", key.namespace));
+                      span("kind", groupOf(key.kind)), !alive && span("badge", "deleted"),
+                      span("muted", key.namespace));
     option.setAttribute("role", "option");
     return option;
   });
