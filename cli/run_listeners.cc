@@ -40,7 +40,8 @@ Listeners::Listeners(const RunOptions& options, Loop& loop, kube::Api& api, Log&
                                                             .tls_key_file = options.tls.key_file,
                                                             .gate = gate_.get(),
                                                             .controllers = make_controller,
-                                                            .recording = true});
+                                                            .recording = true,
+                                                            .scratch_directory = options.data_dir});
   });
   web_ = listen(options.web_listen, web::kDefaultAddress, [&](const std::string& address) {
     return std::make_unique<web::Server>(web::Options{address, options.tls, gate_.get()}, *grpc_);

@@ -146,6 +146,10 @@ class Process {
     const bool caught_up = watcher_ && watcher_->caught_up();
     listeners_->set_not_ready(caught_up ? "" : "catching up with the cluster");
     if (engine_) engine_->resume();
+    if (elector_) {
+      metrics::gauge("logbook_leading", "1 while this replica holds the Lease and may act.")
+          .Set(elector_->leading() ? 1 : 0);
+    }
 
     std::string state = caught_up ? "caught up" : "catching up";
     if (elector_)

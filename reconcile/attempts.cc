@@ -79,6 +79,11 @@ Duration Attempts::not_before(const Action& action) const {
   return attempt != nullptr ? attempt->not_before : Duration();
 }
 
+bool Attempts::is_refused(const Action& action) const {
+  const Attempt* attempt = find(action);
+  return attempt != nullptr && !attempt->error.empty();
+}
+
 bool Attempts::is_futile(const Action& action, const Object& target) const {
   const Attempt* attempt = find(action);
   if (attempt == nullptr || attempt->sent.is_null()) return false;

@@ -22,6 +22,7 @@ class Attempts {
   void hurry();
 
   Duration not_before(const Action& action) const;
+  bool is_refused(const Action& action) const;  // and feedback() says so
   // Whether this very change was made, and the target is still as the server then left it. Sending
   // it again would only have a default or an admission webhook undo it again.
   bool is_futile(const Action& action, const Object& target) const;

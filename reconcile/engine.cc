@@ -27,7 +27,7 @@ class Engine::Impl {
         agenda_(loop, [this] { schedule(); }),
         reads_(api, journal, planner_.projection()),
         writes_(api, journal, planner_.projection(), reads_),
-        events_(loop, api, [this] { return options_.may_act(); }),
+        events_(loop, api, [this] { return !options_.dry_run && options_.may_act(); }),
         patience_(loop, [this](Agenda::Id id) { agenda_.wake(id, 0); }),
         shop_{loop,
               journal,
@@ -166,7 +166,7 @@ class Engine::Impl {
     if (settings_warnings_ == reported_warnings_) return;
     for (const Warning& warning : settings_warnings_) {
       if (std::ranges::count(reported_warnings_, warning) > 0) continue;
-      if (const auto about = planner_.peek(warning.about); about && !options_.dry_run) {
+      if (const auto about = planner_.peek(warning.about)) {
         events_.warn(*about, warning.reason, warning.message);
       } else {
         logging::warn("{}: {}: {}", warning.about.text(), warning.reason, warning.message);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/logging.h"
 #include "base/metrics.h"
 
 namespace logbook {
@@ -101,13 +100,19 @@ void Task::advance(const Fence* passed) {
 }
 
 // The actions to go ahead with now: all that are due but the status or, if there are none, that.
+// A status assumes that the other writes were made, unless the reconciler was told of a refusal.
 Task::Claims Task::choose() {
   turn_->retry_at.reset();
   Claims chosen;
   std::optional<Fence::Claim> status;
+  bool in_doubt = false;
   for (int index = 0; const Action& action : turn_->plan.actions) {
     Fence::Claim claim{index++, action, action.fences};
-    if (!is_due(action)) continue;
+    if (!is_needed(action)) continue;
+    if (!is_due(action)) {
+      in_doubt |= action.verb != Verb::kResolve && !attempts_.is_refused(action);
+      continue;
+    }
     if (action.verb == Verb::kCreate || action.verb == Verb::kStatus) {
       if (const auto ns = closed_namespace()) claim.keys.push_back(*ns);
     }
@@ -123,16 +128,19 @@ Task::Claims Task::choose() {
   if (!patient) shop_.patience.forget(id_);
   if (patient && shop_.patience.holds(id_)) {
     held_cause_ = turn_->cause;
-  } else if (status && (chosen.empty() || shop_.options.dry_run)) {
+  } else if (status && ((chosen.empty() && !in_doubt) || shop_.options.dry_run)) {
     chosen.push_back(std::move(*status));
   }
   return chosen;
 }
 
-bool Task::is_due(const Action& action) {
-  if (action.verb == Verb::kResolve && !attempts_.needs_answer(action)) return false;
+bool Task::is_needed(const Action& action) const {
+  if (action.verb == Verb::kResolve) return attempts_.needs_answer(action);
   const std::optional<Object> target = shop_.planner.peek(action.target);
-  if (target && attempts_.is_futile(action, *target)) return false;
+  return !target || !attempts_.is_futile(action, *target);
+}
+
+bool Task::is_due(const Action& action) {
   const Duration not_before = std::max(attempts_.not_before(action), shop_.quiet_until);
   if (not_before <= shop_.loop.uptime()) return true;
   turn_->retry_at = std::min(turn_->retry_at.value_or(not_before), not_before);
@@ -180,21 +188,25 @@ void Task::fenced() {
   shop_.refresh_settings();
   if (shop_.agenda.take_wake(id_)) decide();
 
+  bool failures = false;
   for (const Fence::Claim& claim : fence->claims()) {
     const auto same = [&](const Action& action) { return same_intent(action, claim.action); };
     if (std::ranges::none_of(turn_->plan.actions, same)) {
       log(decision, claim.index, stopped(claim, *fence));
     } else if (const Reading* failed = fence->failure(claim)) {
+      // An action that cannot be fenced cannot be sent, which is as bad as being refused.
       const kube::Response& response = failed->failure;
-      log(decision, claim.index,
-          {.result = Result::kUnknown,
-           .target = claim.action.target,
-           .code = response.code,
-           .message = fence->findings(claim)});
-      logging::warn("{} waits: {}", subject_.text(), fence->findings(claim));
-      attempts_.postpone(claim.action, shop_.loop.uptime() + response.retry_after);
+      fail(decision, claim,
+           {.result = response.code == 0 ? Result::kUnknown : Result::kRefused,
+            .target = claim.action.target,
+            .code = response.code,
+            .message = fence->findings(claim)},
+           response.retry_after);
+      failures = true;
     }
   }
+  // After a failure the reconciler may have something new to report, so this plan goes no further.
+  if (failures) return finish();
   advance(fence.get());
 }
 
@@ -238,20 +250,15 @@ void Task::send(const Claims& claims) {
 
 void Task::answered(const Fence::Claim& claim, Outcome outcome, Duration pause) {
   const Action& action = claim.action;
-  const Duration now = shop_.loop.uptime();
-  shop_.quiet_until = std::max(shop_.quiet_until, now + pause);
   if (outcome.result == Result::kDone) {
     std::optional<Object> result = shop_.planner.peek(action.target);
     if (result && result->resource_version() != outcome.resource_version) result.reset();
     attempts_.succeeded(action, result);
-  } else if (attempts_.failed(action, outcome, now)) {
-    if (const auto subject = shop_.planner.peek(subject_); subject && !closed_namespace()) {
-      shop_.events.warn(*subject, std::string(refusal_reason(action.verb)), outcome.message);
-    }
+    log(turn_->decision, claim.index, std::move(outcome));
+    shop_.agenda.wake(id_, 0);
+  } else {
+    fail(turn_->decision, claim, outcome, pause);
   }
-  const bool done = outcome.result == Result::kDone;
-  const Seq logged = log(turn_->decision, claim.index, std::move(outcome));
-  shop_.agenda.wake(id_, done ? 0 : logged);
   const auto waiting = shop_.writing.extract(action.target);
   if (!waiting.empty()) {
     for (const Agenda::Id waiter : waiting.mapped()) shop_.agenda.wake(waiter, 0);
@@ -259,9 +266,19 @@ void Task::answered(const Fence::Claim& claim, Outcome outcome, Duration pause) 
   if (--turn_->unanswered == 0) finish();
 }
 
+void Task::fail(Seq decision, const Fence::Claim& claim, const Outcome& outcome, Duration pause) {
+  const Duration now = shop_.loop.uptime();
+  shop_.quiet_until = std::max(shop_.quiet_until, now + pause);
+  const std::optional<Object> subject = shop_.planner.peek(subject_);
+  if (attempts_.failed(claim.action, outcome, now) && subject && !closed_namespace()) {
+    shop_.events.warn(*subject, std::string(refusal_reason(claim.action.verb)), outcome.message);
+  }
+  shop_.agenda.wake(id_, log(decision, claim.index, outcome));
+}
+
 // A warning stays in the plan for as long as its cause does, and is sent when it first appears.
 void Task::warn() {
-  if (shop_.options.dry_run || closed_namespace()) return;
+  if (closed_namespace()) return;
   for (const Warning& warning : turn_->plan.warnings) {
     if (std::ranges::count(warned_, warning) > 0) continue;
     if (const auto about = shop_.planner.peek(warning.about)) {

@@ -72,6 +72,7 @@ class Task {
   void decide();
   void advance(const Fence* passed);
   Claims choose();
+  bool is_needed(const Action& action) const;
   bool is_due(const Action& action);
   void ask_registry(int index, const Action& action);
   void start_fence(Claims claims);
@@ -79,6 +80,7 @@ class Task {
   bool admit(const Fence::Claim& claim, const Fence* passed);
   void send(const Claims& claims);
   void answered(const Fence::Claim& claim, Outcome outcome, Duration pause);
+  void fail(Seq decision, const Fence::Claim& claim, const Outcome& outcome, Duration pause);
   void warn();
   void finish();
 

@@ -65,6 +65,7 @@ TEST_F(Fencing, AReadThatFailsConfirmsNothing) {
   server.remove(kChild);
   run(5s);
   EXPECT_EQ(sent(kPost, "/images"), 0);
+  EXPECT_EQ(state(), kOwner.text() + " could not be read: HTTP 404 a proxy's page");
   link.fate = [](const kube::Request&) { return sim::Fate(); };
   run(30s);
   EXPECT_FALSE(live(kChild).is_null());
@@ -128,6 +129,17 @@ TEST_F(Writing, ACreateWhoseAnswerIsLostIsNotSentAgain) {
   run(5s);
   EXPECT_EQ(sent(kPost, "/images"), 1);
   EXPECT_EQ(state(), "ready");
+}
+
+TEST_F(Writing, TheStatusWaitsForAWriteThatIsInDoubt) {
+  start();
+  link.fate = [](const kube::Request& request) {
+    if (request.method != kPost) return sim::Fate();
+    return sim::Fate{.answer = kube::Response(), .arrives = false};
+  };
+  deploy();
+  run(1min);
+  EXPECT_EQ(state(), nullptr);
 }
 
 TEST_F(Writing, ARefusalReachesTheStatusIsFoldedIntoOneEventAndClears) {
