@@ -24,18 +24,24 @@ constexpr size_t kExportBytesInAMessage = 256 << 10;
 constexpr uint32_t kUsualMatches = 50;
 constexpr uint32_t kMostMatches = 10'000;
 
+template <typename Request>
+query::Naming naming_of(const Request& request) {
+  query::Naming naming{request.kind(), request.namespace_()};
+  if constexpr (requires { request.name(); }) naming.name = request.name();
+  if constexpr (requires { request.label_selector(); }) {
+    naming.label_selector = request.label_selector();
+  }
+  return naming;
+}
+
 // A request's target, in a snapshot of what its caller may read.
 struct Question {
   template <typename Request>
   Question(const Call& call, const Request& request,
            Target::Unseen unseen = Target::Unseen::kRefuse)
-      : clearance(call.clear()), log(clearance.log()) {
-    query::Naming naming{request.kind(), request.namespace_()};
-    if constexpr (requires { request.name(); }) naming.name = request.name();
-    if constexpr (requires { request.label_selector(); }) {
-      naming.label_selector = request.label_selector();
-    }
-    target = clearance.target(naming, unseen);
+      : clearance(call.clear(naming_of(request).name)),
+        log(clearance.log()),
+        target(clearance.target(naming_of(request), unseen)) {
     if constexpr (requires { request.since(); }) {
       range = Range::between(log, target, read(request.since()), read(request.until()));
     }
@@ -82,7 +88,7 @@ void follow(const Call& call, const Target& target, Seq sent, const query::Histo
             const Send<v1::HistoryResponse>& send) {
   while (!call.cancelled()) {
     if (!call.log.wait_past(sent, kFollowPoll)) continue;
-    const Clearance clearance = call.clear();
+    const Clearance clearance = call.clear(target.name);
     const Reader& log = clearance.log();
     std::vector<query::Hole> holes = query::holes(log, target.scope, Time(), Time::max());
     std::erase_if(holes, [&](const query::Hole& hole) { return hole.seq <= sent; });
@@ -195,9 +201,11 @@ void answer(const Call& call, const v1::WhyRequest& request, v1::WhyResponse& re
   const ObjectKey key = asked.target.key();
   const Seq at = asked.position(request.at());
   const bool one_record = request.has_at() && !request.at().has_time();
-  const auto chain = one_record ? query::why_record(asked.log, key, at) : std::nullopt;
-  Encoder().put(chain ? std::vector{*chain} : query::why(asked.log, key, at),
-                response.mutable_chains());
+  if (const auto chain = one_record ? query::why_record(asked.log, key, at) : std::nullopt) {
+    Encoder().put(*chain, response.add_chains());
+  } else {
+    Encoder().put(query::why(asked.log, key, at), response.mutable_chains());
+  }
   Encoder().put(query::holes_around(asked.log, asked.target, {0, at}), response.mutable_holes());
 }
 
@@ -216,7 +224,7 @@ void answer(const Call& call, const v1::FindingsRequest& request,
 
 void answer(const Call& call, const v1::ReplayRequest& request,
             const Send<v1::ReplayResponse>& send) {
-  call.clear().require_everything("replay");
+  call.clear("").require_everything("replay");
   const Question asked(call, request);
   send_holes(query::holes_around(asked.log, asked.target, asked.range), send);
   const query::Replayed replayed =
@@ -276,7 +284,7 @@ void answer(const Call& call, const v1::SearchRequest& request, v1::SearchRespon
 }
 
 void answer(const Call& call, const v1::StatusRequest&, v1::StatusResponse& response) {
-  const Clearance clearance = call.clear();
+  const Clearance clearance = call.clear("");
   const Reader& log = clearance.log();
   const Encoder encoder;
   response.set_version(std::string(version()));
@@ -295,7 +303,7 @@ void answer(const Call& call, const v1::StatusRequest&, v1::StatusResponse& resp
 }
 
 void answer(const Call& call, const v1::BackupRequest&, const Send<v1::BackupResponse>& send) {
-  call.clear().require_everything("a backup");
+  call.clear("").require_everything("a backup");
   stream_backup(call.log, call.options.scratch_directory,
                 [&](const std::string& file, std::string data) {
                   v1::BackupResponse response;

@@ -16,7 +16,7 @@ struct Call {
   const Log& log;
   const ServerOptions& options;
   // Asks the gate again, and takes a new snapshot.
-  std::function<Clearance()> clear;
+  std::function<Clearance(const std::string& asked_name)> clear;
   std::function<bool()> cancelled;
 };
 

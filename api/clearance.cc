@@ -10,23 +10,28 @@
 namespace logbook::api {
 namespace {
 
-query::MayRead judge(const access::Caller& caller, const Reader& log) {
+// The right to get one name counts only for the name that was asked for. So nobody can enumerate
+// with it, and names that are forbidden cost no review each.
+query::MayRead judge(const access::Caller& caller, const Reader& log, const std::string& asked) {
   std::map<std::string, Resource> resources;
   for (const Resource& resource : log.resources()) resources.emplace(resource.kind, resource);
-  return [caller, resources = std::move(resources)](const ObjectKey& key) {
+  return [caller, asked, resources = std::move(resources)](const ObjectKey& key) {
     const auto found = resources.find(key.kind);
-    return found != resources.end() && caller.may_read(found->second, key.ns, key.name);
+    if (found == resources.end()) return false;
+    return caller.may_read(found->second, key.ns) ||
+           (!asked.empty() && key.name == asked && caller.may_read(found->second, key.ns, asked));
   };
 }
 
 }  // namespace
 
-Clearance::Clearance(const Log& log, access::Gate* gate, std::string_view token) {
+Clearance::Clearance(const Log& log, access::Gate* gate, std::string_view token,
+                     const std::string& asked_name) {
   if (gate != nullptr) limited_ = gate->authenticate(token);
   if (limited_ && limited_->may_read_everything()) limited_.reset();
   reader_ = log.read();
   if (!limited_) return;
-  query::MayRead may_read = judge(*limited_, *reader_);
+  query::MayRead may_read = judge(*limited_, *reader_, asked_name);
   reader_ = query::restricted(std::move(reader_), std::move(may_read));
 }
 

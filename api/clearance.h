@@ -13,8 +13,10 @@ namespace logbook::api {
 // One caller's view of the log. Every RPC reads through one, so none can show more than it.
 class Clearance {
  public:
+  // The object that the request names needs the right to get, and all others the right to list.
   // With no gate, the caller may read everything. Throws what Gate::authenticate does.
-  Clearance(const Log& log, access::Gate* gate, std::string_view token);
+  Clearance(const Log& log, access::Gate* gate, std::string_view token,
+            const std::string& asked_name);
 
   const Reader& log() const { return *reader_; }
   bool limited() const { return limited_.has_value(); }

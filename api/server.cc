@@ -1,5 +1,6 @@
 #include "api/server.h"
 
+#include <grpc/health/v1/health.pb.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <logbook/v1/logbook.grpc.pb.h>
@@ -65,7 +66,10 @@ class Service final : public v1::Logbook::Service {
     if (header != context.client_metadata().end()) {
       token = access::bearer_token({header->second.data(), header->second.size()});
     }
-    return {log_, options_, [this, token] { return Clearance(log_, options_.gate, token); },
+    return {log_, options_,
+            [this, token](const std::string& name) {
+              return Clearance(log_, options_.gate, token, name);
+            },
             [&context] { return context.IsCancelled(); }};
   }
 
@@ -110,6 +114,7 @@ class Server::Impl {
     static std::once_flag plugins;
     std::call_once(plugins, [] {
       grpc::EnableDefaultHealthCheckService(true);
+      google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
       grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     });
     grpc::ResourceQuota quota;

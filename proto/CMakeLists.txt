@@ -10,7 +10,13 @@ add_custom_command(
           --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${schema}
   DEPENDS ${schema})
 
-add_library(logbook_proto STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc)
+set(health grpc/health/v1/health)
+add_custom_command(
+  OUTPUT ${health}.pb.cc ${health}.pb.h
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. ${health}.proto
+  DEPENDS ${health}.proto)
+
+add_library(logbook_proto STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc ${health}.pb.cc)
 target_compile_options(logbook_proto PRIVATE -w -O1)  # generated, and slow to optimise further
 target_include_directories(logbook_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(logbook_proto PUBLIC protobuf::libprotobuf PkgConfig::grpc)

@@ -26,7 +26,13 @@ Replayed replay(const Reader& log, const Target& target, Range range, const Cont
                              return target.covers(subject) || tree.contains(subject);
                            }};
   if (has_decisions(log)) return {logbook::replay(log, make, wanted, visit)};
-  return {second_guess(log, make("", {}), wanted, visit), true};
+  // The log has only the effect of the other's write, so there is no plan to compare field by
+  // field.
+  const auto summarised = [&](Difference difference) {
+    if (!difference.recorded.is_null()) difference.recorded = difference.recomputed = {};
+    return visit(difference);
+  };
+  return {second_guess(log, make("", {}), wanted, summarised), true};
 }
 
 }  // namespace logbook::query

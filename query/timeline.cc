@@ -148,7 +148,7 @@ void Timeline::entries(Detail detail, const std::function<bool(const Entry&)>& v
 
   std::unordered_map<Seq, std::string> kept;
   const auto version = [&](const Mark& mark, Record record) {
-    if (detail == Detail::kBrief) return parse_version(std::move(record));
+    if (detail == Detail::kBrief) return parse_version(std::move(record), "managedFields");
     if (kept.size() == kMostKeptVersions) kept.clear();
     kept.emplace(mark.seq, record.as<Observation>()->object);
     const auto before = kept.extract(mark.previous);

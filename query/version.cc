@@ -89,9 +89,9 @@ std::string marked_for_deletion(const Json& object) {
 
 }  // namespace
 
-Version parse_version(Record record) {
+Version parse_version(Record record, std::string_view skip) {
   Version version{std::move(record)};
-  version.object = Json::parse(version.seen().object);
+  version.object = Json::parse(version.seen().object, skip);
   version.readiness =
       version.deleted() ? Readiness::kGone : readiness(version.seen().key.kind, version.object);
   return version;

@@ -24,7 +24,8 @@ struct Version {
   bool deleted() const { return seen().change == Observation::Change::kDeleted; }
 };
 
-Version parse_version(Record record);
+// Members named `skip` are left out of the object. Most of an object is its managedFields.
+Version parse_version(Record record, std::string_view skip = {});
 // `before` is the object's version before this one; null if the log has none.
 Version describe(Record record, const Json& before);
 Version describe(const Reader& log, Record record);

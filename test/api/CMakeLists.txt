@@ -1,0 +1,1 @@
+logbook_test(api USES api store test_disk)

@@ -1,0 +1,1 @@
+logbook_test(query USES query store test_disk)

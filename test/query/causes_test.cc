@@ -1,0 +1,247 @@
+// What happened and why: timeline, why, shadow, and what a restricted caller sees of them.
+
+#include "query/restricted.h"
+#include "query/shadow.h"
+#include "query/timeline.h"
+#include "query/why.h"
+#include "test/query/story.h"
+
+namespace logbook::query {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Lines = std::vector<std::string>;
+using Result = Outcome::Result;
+
+const Action kCreateWeb{Action::Verb::kCreate, kWeb, "it has no Deployment", {}, {kRevision}};
+
+std::string line(const Version& version) { return version.seen().uid + " " + version.summary; }
+std::string line(const Timeline::Event& event) {
+  return fmt::format("{} x{}", event.reason, event.count);
+}
+std::string line(const Timeline::Waiting& waiting) { return "waits for " + waiting.reason; }
+std::string line(const std::string& note) { return note; }
+
+std::string line(const Attempt& attempt) {
+  static const Lines kResults{"confirmed", "stopped", "done",    "conflict",
+                              "refused",   "unknown", "withheld"};
+  std::string text =
+      fmt::format("{} {}", verb_name(attempt.action.verb), attempt.action.target.name);
+  for (const Record& outcome : attempt.outcomes) {
+    text += " " + kResults.at(static_cast<size_t>(outcome.as<Outcome>()->result));
+  }
+  return text;
+}
+
+std::string line(const Explained& decision) {
+  return decision.attempts.empty() ? "waits for " + decision.waiting : line(decision.attempts[0]);
+}
+
+constexpr auto kLine = [](const auto& each) { return line(each); };
+
+class Causes : public Story {
+ protected:
+  // The user makes a Revision, and logbook its Deployment.
+  void deploy() {
+    const Seq revision = create(kRevision);
+    const Seq decision =
+        decide(kRevision, revision, {kCreateWeb}, {{kRevision, revision}, {kWeb, 0}});
+    outcome(decision, Result::kConfirmed, kRevision);
+    create(kWeb, "{}", &kRevision);
+    outcome(decision, Result::kDone, kWeb);
+  }
+
+  // The Deployment's deletion arrives before the Revision's.
+  void tear_down_with_a_late_stream() {
+    hold(kRevision);
+    remove(kRevision);
+    const Seq decision = decide(kRevision, remove(kWeb), {kCreateWeb});
+    release();
+    outcome(decision, Result::kStopped, kWeb, "the Revision v1 is gone");
+  }
+
+  Lines entries(const Target& target, Range range = {}) {
+    Lines lines;
+    Timeline(read(), target, range)
+        .entries(Timeline::Detail::kFull, [&](const Timeline::Entry& entry) {
+          lines.push_back(std::visit(kLine, entry.what));
+          return true;
+        });
+    return lines;
+  }
+
+  Lines lanes(const Target& target) {
+    Lines lines;
+    const Timeline timeline(read(), target, {});
+    for (const auto& lane : timeline.lanes())
+      lines.push_back(std::string(lane.depth, ' ') + lane.life.uid);
+    return lines;
+  }
+
+  Lines blockers(const ObjectKey& key) {
+    Lines lines;
+    const Timeline timeline(read(), named(key), {});
+    for (const auto& each : timeline.blockers())
+      lines.push_back(each.life.key.name + " " + each.reason);
+    return lines;
+  }
+
+  Lines last_chain(const ObjectKey& key) {
+    const std::vector<Chain> chains = why(read(), key, journal->last());
+    Lines lines{chains.back().question};
+    for (const Chain::Step& step : chains.back().steps) lines.push_back(std::visit(kLine, step));
+    return lines;
+  }
+
+  Lines withheld() {
+    Lines lines;
+    shadow(read(), {}, [&](const WithheldWrite& write) {
+      lines.push_back(line(write.attempt) +
+                      (write.rolls_pods ? ", rolling " + write.changes.at(0).path.text : ""));
+      return true;
+    });
+    return lines;
+  }
+
+  std::unique_ptr<Reader> without(const ObjectKey& hidden) {
+    return restricted(log->read(), [hidden](const ObjectKey& key) { return key != hidden; });
+  }
+};
+
+TEST_F(Causes, ATimelineShowsTheCreateThatAFenceStopped) {
+  deploy();
+  tear_down_with_a_late_stream();
+  EXPECT_THAT(entries(named(kRevision)),
+              ElementsAre("v1#1 created", "web#1 created", "create web done", "web#1 deleted",
+                          "v1#1 deleted", "create web stopped"));
+}
+
+TEST_F(Causes, AStoppedCreateShowsThoughItsTargetNeverExisted) {
+  outcome(decide(kRevision, create(kRevision), {kCreateWeb}), Result::kStopped, kWeb);
+  EXPECT_THAT(entries(named(kRevision)), ElementsAre("v1#1 created", "create web stopped"));
+  EXPECT_THAT(last_chain(kWeb), ElementsAre("why logbook held back its last create", "v1#1 created",
+                                            "create web stopped"));
+}
+
+TEST_F(Causes, EachUpdateOfAnEventIsOnTheTimelineButNotItsExpiry) {
+  const ObjectKey event{"Event", "shop", "web.1"};
+  create(kWeb);
+  create(event, "{involvedObject: {uid: 'web#1'}, reason: BackOff}");
+  patch(event, "count: 2");
+  remove(event);
+  EXPECT_THAT(entries(named(kWeb)), ElementsAre("web#1 created", "BackOff x1", "BackOff x2"));
+  EXPECT_THAT(lanes(named(kWeb)), ElementsAre("web#1"));
+}
+
+TEST_F(Causes, EachLifeHangsUnderTheLifeThatOwnedIt) {
+  deploy();
+  tear_down_with_a_late_stream();
+  deploy();
+  remove(kWeb);
+  create(kWeb);
+  EXPECT_THAT(lanes(named(kRevision)), ElementsAre("v1#1", " web#1", "v1#2", " web#2"));
+  EXPECT_THAT(lanes({{"", "shop"}}), ElementsAre("v1#1", " web#1", "v1#2", " web#2", "web#3"));
+}
+
+TEST_F(Causes, OwnersThatOwnEachOtherStillMakeATree) {
+  create(kRevision, "metadata: {ownerReferences: [{uid: 'web#1'}]}");
+  create(kWeb, "{}", &kRevision);
+  EXPECT_THAT(lanes(named(kWeb)), ElementsAre("v1#1", " web#1"));
+}
+
+TEST_F(Causes, ATeardownNamesWhatStillBlocksIt) {
+  deploy();
+  EXPECT_THAT(blockers(kRevision), IsEmpty());
+  mark(kRevision, "foregroundDeletion");
+  EXPECT_THAT(blockers(kRevision),
+              ElementsAre("v1 waits for its dependents", HasSubstr("web has not been deleted")));
+  mark(kWeb);
+  EXPECT_EQ(blockers(kRevision).at(1), "web waits for the finalizer example.com/hold");
+}
+
+TEST_F(Causes, ANamespaceIsBlockedByWhatIsInIt) {
+  const ObjectKey shop{"Namespace", "", "shop"};
+  create(shop);
+  create(kWeb);
+  mark(shop);
+  mark(kWeb);
+  EXPECT_EQ(blockers(shop).size(), 2U);
+}
+
+TEST_F(Causes, WhyLeadsFromTheUsersChangeToTheWrite) {
+  deploy();
+  EXPECT_THAT(last_chain(kWeb), ElementsAre("why it was created", "v1#1 created",
+                                            "create web confirmed done", "web#1 created"));
+}
+
+TEST_F(Causes, WhyLeadsFromTheUsersDeletionToTheFenceThoughItWasLoggedLate) {
+  deploy();
+  tear_down_with_a_late_stream();
+  EXPECT_THAT(last_chain(kWeb), ElementsAre("why logbook held back its last create", "v1#1 deleted",
+                                            "web#1 deleted", "create web stopped"));
+}
+
+TEST_F(Causes, AWaitIsExplainedUntilItEnds) {
+  const Seq created = create(kRoute);
+  decide(kRoute, created, {}, {}, "a Revision");
+  decide(kRoute, created, {}, {}, "a Revision");
+  EXPECT_EQ(last_chain(kRoute).back(), "waits for a Revision");
+  EXPECT_THAT(entries(named(kRoute)), ElementsAre("echo#1 created", "waits for a Revision"));
+  decide(kRoute, created, {});
+  EXPECT_THAT(last_chain(kRoute), ElementsAre("why it was created", "echo#1 created"));
+}
+
+TEST_F(Causes, ShadowPutsRollsFirstAndForgetsWhatALaterDecisionDropped) {
+  const Action roll{Action::Verb::kPatch, kWeb, "", parse_yaml("spec: {template: {image: b}}")};
+  create(kWeb, "spec: {template: {image: a}}");
+  const ObjectKey earlier{"Configuration.serving.knative.dev", "shop", "echo"};
+  outcome(decide(earlier, create(earlier), {{Action::Verb::kStatus, earlier}}), Result::kWithheld,
+          earlier);
+  outcome(decide(kRevision, create(kRevision), {roll}), Result::kWithheld, kWeb);
+  EXPECT_THAT(withheld(), ElementsAre("patch web withheld, rolling spec.template.image",
+                                      "status echo withheld"));
+  decide(kRevision, 0, {});
+  remove(earlier);
+  EXPECT_THAT(withheld(), IsEmpty());
+}
+
+TEST_F(Causes, NoWayOfReadingShowsAHiddenObject) {
+  deploy();
+  const auto shown = without(kWeb);
+  std::string seen;
+  shown->history(kWeb, Reader::Objects::kWith, brief_into(seen));
+  shown->decisions(kWeb, brief_into(seen));
+  shown->state(Scope{kWeb.kind}, shown->last(), brief_into(seen));
+  shown->names({kWeb.kind}, [&](const ObjectKey& key) { return !(seen += key.name).empty(); });
+  EXPECT_EQ(seen, "");
+  EXPECT_FALSE(shown->state(kWeb, shown->last()));
+  EXPECT_FALSE(shown->record(read().state(kWeb, shown->last())->seq));
+  EXPECT_FALSE(shown->key_of("web#1"));
+  EXPECT_THAT(shown->children_of("v1#1"), IsEmpty());
+  EXPECT_EQ(time_at(*shown, shown->last()), time_at(read(), shown->last()));
+}
+
+TEST_F(Causes, ADecisionDoesNotNameAHiddenReadOrTarget) {
+  deploy();
+  const auto shown = without(kWeb);
+  const std::vector<Record> records = all_records(*shown);
+  ASSERT_EQ(records.size(), 4U);  // the Revision, the settings, the decision, the fence's read
+  EXPECT_TRUE(records[1].as<Settings>()->effective.is_null());
+  const Explained decision = explain(*shown, records[2]);
+  EXPECT_THAT(decision.attempts, IsEmpty());
+  EXPECT_EQ(decision.reads.size(), 1U);
+  EXPECT_THAT(decision.decision().plan.dump(), testing::Not(HasSubstr("web")));
+}
+
+TEST_F(Causes, WhatWasDecidedForAHiddenSubjectIsHiddenFromItsTarget) {
+  deploy();
+  tear_down_with_a_late_stream();
+  std::string seen;
+  without(kRevision)->decisions(kWeb, brief_into(seen));
+  EXPECT_EQ(seen, "");
+}
+
+}  // namespace
+}  // namespace logbook::query

@@ -1,0 +1,230 @@
+#include "query/findings.h"
+
+#include "query/findings/tally.h"
+#include "test/query/story.h"
+
+namespace logbook::query {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+const ObjectKey kMapping{"DomainMapping.serving.knative.dev", "shop", "example.org"};
+const ObjectKey kClaim{"ClusterDomainClaim.networking.internal.knative.dev", "", "example.org"};
+const ObjectKey kSettings{"ConfigMap", "shop", "settings"};
+const std::string kTraffic = "spec: {traffic: [{revisionName: v1}]}";
+
+class Findings : public Story {
+ protected:
+  std::vector<std::string> found(const Target& target = {}, Seq from = 0) {
+    std::vector<std::string> lines;
+    findings({read(), {from}, now}, target, [&](const Finding& finding) {
+      EXPECT_THAT(finding.evidence, testing::Not(IsEmpty()));
+      lines.push_back(
+          fmt::format("{} {} x{}", type_name(finding.type), finding.key.name, finding.count));
+      return true;
+    });
+    return lines;
+  }
+
+  void deploy() {
+    create(kRevision);
+    create(kWeb, "{}", &kRevision);
+  }
+  void come_back() {
+    remove(kWeb);
+    create(kWeb, "{}", &kRevision);
+  }
+};
+
+TEST_F(Findings, AChildThatComesBackTwiceIsOneResurrection) {
+  deploy();
+  remove(kRevision);
+  come_back();
+  come_back();
+  EXPECT_THAT(found(), ElementsAre("resurrection web x2"));
+  EXPECT_THAT(found({}, journal->last() + 1), IsEmpty());
+}
+
+TEST_F(Findings, AnOwnerThatIsOnlyMarkedCountsAsGone) {
+  deploy();
+  mark(kRevision, "foregroundDeletion");
+  come_back();
+  EXPECT_THAT(found(), ElementsAre("resurrection web x1"));
+}
+
+TEST_F(Findings, AResurrectionIsFoundThoughTheOwnersStreamIsLate) {
+  deploy();
+  hold(kRevision);
+  remove(kRevision);
+  come_back();
+  now += 5s;
+  release();
+  EXPECT_THAT(found(), ElementsAre("resurrection web x1"));
+}
+
+TEST_F(Findings, ARepairIsNoResurrectionThoughTheChildsStreamIsLate) {
+  deploy();
+  hold(kWeb);
+  come_back();
+  remove(kRevision);
+  remove(kWeb);
+  release();
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, VersionsFromAnotherEtcdAreNotCompared) {
+  version_offsets[kWeb.kind] = 1'000'000;
+  deploy();
+  come_back();
+  remove(kRevision);
+  EXPECT_THAT(found(), IsEmpty());
+  come_back();
+  EXPECT_THAT(found(), ElementsAre("resurrection web x1"));
+}
+
+TEST_F(Findings, AChildOfANewOwnerOfTheSameNameIsNoResurrection) {
+  deploy();
+  remove(kRevision);
+  remove(kWeb);
+  deploy();
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, TheCollectorGetsItsTimeBeforeAChildIsAnOrphan) {
+  deploy();
+  remove(kRevision);
+  EXPECT_THAT(found(), IsEmpty());
+  now += 2min;
+  EXPECT_THAT(found(), ElementsAre("orphan web x1"));
+}
+
+TEST_F(Findings, AChildThatWasOrphanedOnPurposeIsNoFinding) {
+  deploy();
+  patch(kWeb, "metadata: {ownerReferences: null}");
+  remove(kRevision);
+  now += 2min;
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, AClaimThatOutlivesItsMappingIsAnOrphanOfThatNamespace) {
+  create(kMapping);
+  create(kClaim, "spec: {namespace: shop}");
+  EXPECT_THAT(found(), IsEmpty());
+  remove(kMapping);
+  EXPECT_THAT(found({{"", "shop"}}), ElementsAre("orphan example.org x1"));
+  EXPECT_THAT(found({{"", "lab"}}), IsEmpty());
+}
+
+TEST_F(Findings, AnAdministratorsClaimIsMeantToStay) {
+  create(kClaim, "spec: {namespace: shop}");
+  create(kMapping);
+  remove(kMapping);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, AClusterScopedObjectLabelledWithADeadUidIsAnOrphan) {
+  const std::string uid = "0b8a3c1e-5f6d-4e7a-9b0c-1d2e3f4a5b6c";
+  create(kRoute, "metadata: {uid: " + uid + "}");
+  create({"Anything.example.com", "", "left"}, "metadata: {labels: {owner: " + uid + "}}");
+  remove(kRoute);
+  EXPECT_THAT(found(), ElementsAre("orphan left x1"));
+}
+
+TEST_F(Findings, ARevisionDeletedUnderItsRouteIsFoundEvenIfAllGoesLater) {
+  create(kRevision);
+  create(kService, kTraffic);
+  create(kRoute, kTraffic, &kService);
+  remove(kRevision);
+  patch(kRoute, "status: {conditions: [{type: Ready, reason: RevisionMissing}]}");
+  remove(kService);
+  remove(kRoute);
+  EXPECT_THAT(found(), ElementsAre("deleted-while-referenced v1 x1"));
+  EXPECT_THAT(found(named(kRevision)), ElementsAre("deleted-while-referenced v1 x1"));
+}
+
+TEST_F(Findings, ARevisionThatHadLeftTheTrafficMayGoThoughTheRoutesStreamIsLate) {
+  create(kRevision);
+  create(kRoute, kTraffic);
+  hold(kRoute);
+  patch(kRoute, "spec: {traffic: []}");
+  remove(kRevision);
+  release();
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, ARevisionMayGoBeforeARouteWhoseOwnerOrNamespaceIsGoing) {
+  const ObjectKey shop{"Namespace", "", "shop"};
+  create(shop);
+  for (const ObjectKey& first : {kService, shop}) {
+    create(kService);
+    create(kRoute, kTraffic, &kService);
+    create(kRevision);
+    mark(first);
+    remove(kRevision);
+    patch(kRoute, "status: {conditions: [{type: Ready, reason: RevisionMissing}]}");
+    remove(kRoute);
+    remove(kService);
+  }
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, AMountedConfigMapMayGoOnlyWithItsWorkload) {
+  create(kSettings);
+  create(kWeb, "spec: {template: {spec: {volumes: [{configMap: {name: settings}}]}}}");
+  remove(kSettings);
+  EXPECT_THAT(found(), ElementsAre("deleted-while-referenced settings x1"));
+  remove(kWeb);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, AFinalizerIsStuckOnlyPastThePatienceAndWhileItHolds) {
+  create(kWeb);
+  mark(kWeb);
+  EXPECT_THAT(found(), IsEmpty());
+  now += 2min;
+  EXPECT_THAT(found(), ElementsAre("stuck-finalizer web x1"));
+  remove(kWeb);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, AFightOverAFieldIsAHotLoop) {
+  create(kWeb);
+  for (int i = 0; i < 30; ++i) patch(kWeb, fmt::format("spec: {{replicas: {}}}", i % 2));
+  EXPECT_THAT(found(), ElementsAre("hot-loop web x30"));
+}
+
+TEST_F(Findings, AStatusThatOnlyRestampsItselfIsAHotLoop) {
+  create(kWeb);
+  for (int i = 0; i < 30; ++i)
+    patch(kWeb, fmt::format("status: {{at: '{}'}}", format_time(now, 3)));
+  EXPECT_THAT(found(), ElementsAre("hot-loop web x30"));
+}
+
+TEST_F(Findings, RolloutsLeasesAndSlowChangesAreNoHotLoops) {
+  const ObjectKey lease{"Lease.coordination.k8s.io", "shop", "leader"};
+  for (const ObjectKey& key : {kWeb, lease, kSettings}) create(key);
+  for (int i = 0; i < 50; ++i) patch(kWeb, fmt::format("status: {{readyReplicas: {}}}", i));
+  for (int i = 0; i < 50; ++i) patch(lease, fmt::format("spec: {{renewals: {}}}", i));
+  for (int i = 0; i < 50; ++i, now += 10s) patch(kSettings, fmt::format("data: {{x: v{}}}", i % 2));
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Findings, TheTallyKeepsWhatStandsAndForgetsWhatIsAnHourOld) {
+  Tally tally;
+  deploy();
+  create(kSettings);
+  EXPECT_THAT(tally.count(read(), now), ElementsAre(0, 0, 0, 0, 0));
+  remove(kRevision);
+  come_back();
+  mark(kSettings);
+  EXPECT_THAT(tally.count(read(), now), ElementsAre(1, 0, 0, 0, 0));
+  EXPECT_THAT(tally.count(read(), now += 2min), ElementsAre(1, 1, 0, 0, 1));
+  EXPECT_THAT(tally.count(read(), now += 2h), ElementsAre(0, 1, 0, 0, 1));
+  remove(kSettings);
+  remove(kWeb);
+  EXPECT_THAT(tally.count(read(), now), ElementsAre(0, 0, 0, 0, 0));
+}
+
+}  // namespace
+}  // namespace logbook::query
