@@ -209,6 +209,17 @@ TEST_F(RevisionTest, WhatAWebhookRewroteIsNotDrift) {
   EXPECT_THAT(plan("revision", "web-00001").actions, IsEmpty());
 }
 
+TEST_F(RevisionTest, AnEditByServerSideApplyIsDriftThoughItSharesOurLabels) {
+  deploy("web", "dev.local/web");
+  controller_owns("{'f:image': {}}");
+  Json entry = get(kind::kDeployment, kDeployment).metadata()["managedFields"].at(0);
+  write(kind::kDeployment, kDeployment,
+        "metadata: {managedFields: [" + entry.set("operation", "Apply").dump() + "]}");
+  edit_container(0, "{image: other}");
+  settle();
+  EXPECT_EQ(container(0)["image"], "dev.local/web");
+}
+
 TEST_F(RevisionTest, ARolloutRestartOutlastsASidecarChange) {
   deploy("web", "dev.local/web");
   apply(kind::kDeployment, kDeployment,

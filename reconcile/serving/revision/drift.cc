@@ -188,7 +188,12 @@ bool is_our_hash(std::string_view hash) { return hash.starts_with(kHashPrefix); 
 Json controller_fields(const Object& deployment) {
   Json entries = Json::array();
   for (const Json& entry : deployment.metadata()["managedFields"].items()) {
-    if (covers(entry["fieldsV1"], {{"metadata"}, {"labels"}, {label::kDeploymentHash}})) {
+    const auto set = [&](Name key) {
+      return covers(entry["fieldsV1"], {{"metadata"}, {"labels"}, {key}});
+    };
+    // Whoever applies a whole manifest shares all of its labels, without having made any of them.
+    if (entry["operation"].str() != "Apply" &&
+        (set(label::kDeploymentHash) || set(label::kRevisionUid))) {
       entries.push(only(entry, {"fieldsV1"}));
     }
   }

@@ -3,7 +3,7 @@
 // Whether a Deployment says what we want, judged from the live object alone, since the disk may be
 // new. It never says exactly that: the API server adds defaults, and webhooks and people edit it.
 //
-// The hash label tells what it was last made from. The field manager that set the label is the
+// The hash label tells what it was last made from. A field manager that set Knative's labels is a
 // controller, be that logbook or Knative's, and managedFields tell which fields are still its own.
 //
 //   The hash is            A field of ours that differs    A field that we do not set
