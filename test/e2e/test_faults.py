@@ -188,7 +188,9 @@ class DiskFaults(FaultTest):
         logbook.start(wait=False)
         self.deploy(service("restarted"))
         free()
-        self.assertTrue(self.assert_recovers(logbook).in_holes)
+        # The watches fill in the events, but the decisions are gone: a hole in every kind.
+        self.assertTrue([hole for hole in self.assert_recovers(logbook).holes
+                         if "resource" not in hole])
 
     def test_a_damaged_file_is_reported_and_never_served(self):
         logbook = self.start_controller()

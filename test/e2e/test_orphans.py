@@ -1,5 +1,7 @@
 """No cluster-scoped dependent outlives its owner, which Kubernetes does not see to."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from rig import FULL, ClusterTest, domain_mapping, holds, service, until
 
 
@@ -48,14 +50,15 @@ class ClusterIngresses(ClusterTest):
         self.assertEqual(len(self.ours()), count)
         self.assertEqual(self.seen.all("kingress"), [])
 
-        # The second half's Routes are held back, so the crash is sure to come in the middle.
-        for n in range(count // 2):
-            self.kube.delete("ksvc", f"web-{n}")
-        until(lambda: len(self.ours()) < count, "the first ClusterIngress to go")
-        with self.proxy.holding("route"):
-            self.kube.delete("ksvc")
+        with ThreadPoolExecutor() as background:
+            deletion = background.submit(self.kube.request, "DELETE", self.kube.path("ksvc")
+                                         + "?fieldSelector=metadata.name!=web-0")
+            until(lambda: len(self.ours()) < count, "the first ClusterIngress to go")
             self.logbook.kill()
-        self.assertTrue(self.ours())
+            deletion.result()
+        # However quick logbook was, this one is left for its successor.
+        self.kube.delete("ksvc", "web-0")
+        print(f"\n{len(self.ours())} of {count} were left at the crash", flush=True)
         self.logbook.start()
 
         self.cluster.wait_empty(self.namespace, timeout_s=120 + 2 * count)

@@ -1,5 +1,6 @@
 """A log, judged by what the witness saw in its namespace."""
 
+import re
 from collections import Counter
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from .witness import WATCHED_KINDS, Event, Witness
 
 # The witness dates an event when it arrives, which is after it happened.
 WITNESS_LAG_S = 5.0
+_GIVEN_UP = re.compile("history starts here|earlier history was set aside")
 
 
 def _identity(change: str, obj: Object) -> tuple[str, str]:
@@ -23,6 +25,11 @@ def _kind_name(kind: str) -> str:
 
 def _seconds(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
+
+
+def _start(hole: Object) -> float:
+    """A hole that says that earlier history was given up covers all of that."""
+    return 0 if _GIVEN_UP.search(hole["reason"]) else _seconds(hole["since"])
 
 
 class Comparison:
@@ -58,7 +65,7 @@ class Comparison:
 
     def _is_in_hole(self, event: Event) -> bool:
         return any(hole.get("resource", {}).get("kind", "") in ("", _kind_name(event.kind))
-                   and _seconds(hole["since"]) <= event.time
+                   and _start(hole) <= event.time
                    and event.time - WITNESS_LAG_S < _seconds(hole["time"])
                    for hole in self.holes)
 

@@ -85,7 +85,7 @@ class Logbook(Process):
     def ask(self, *args: Word, status: int | None = 0) -> str:
         """The output of a command: from the server while that runs, else from its directory."""
         source = f"--server={self.address}" if self.running else f"--data-dir={self.data_dir}"
-        return command(LOGBOOK, *args, source, status=status).stdout
+        return command(*self.wrapper, LOGBOOK, *args, source, status=status).stdout
 
     def records(self) -> list[Object]:
         """The whole log, as `logbook export` writes it."""
