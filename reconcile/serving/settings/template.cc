@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "base/error.h"
@@ -26,6 +27,12 @@ using Type = Node::Type;
 // This also bounds how deep the parser recurses.
 constexpr size_t kMaxTemplateBytes = 2048;
 
+// Compiling a pattern costs far more than using it, and settings are read at every change.
+const RE2& compiled(const char* pattern) {
+  thread_local std::map<std::string_view, RE2> patterns;
+  return patterns.try_emplace(pattern, pattern).first->second;
+}
+
 class Parser {
  public:
   Parser(std::string_view text, Names fields) : rest_(text.data(), text.size()), fields_(fields) {}
@@ -39,11 +46,11 @@ class Parser {
  private:
   template <typename... Captures>
   bool take(const char* pattern, Captures*... captures) {
-    return RE2::Consume(&rest_, RE2(pattern), captures...);
+    return RE2::Consume(&rest_, compiled(pattern), captures...);
   }
   bool sees(const char* pattern) const {
     re2::StringPiece copy = rest_;
-    return RE2::Consume(&copy, RE2(pattern));
+    return RE2::Consume(&copy, compiled(pattern));
   }
   void expect(const char* pattern) {
     if (!take(pattern)) refuse();
