@@ -132,6 +132,11 @@ Terms placeholder_terms(const Object& object) {
   return is_controlled_by_a(object, kind::kRoute) ? by_controller(object) : Terms();
 }
 
+// Only those that have failed, so that the rest wake no Revision.
+Terms failed_by_controller(const Object& object) {
+  return Condition::of(object, condition::kReady).is_false() ? by_controller(object) : Terms();
+}
+
 Terms pod_terms(const Object& pod) { return {pod.label(label::kRevisionUid)}; }
 
 }  // namespace
@@ -146,7 +151,7 @@ std::vector<Input> inputs(const Options& options) {
       {.resource = kind::kAutoscaler.resource(), .trim = trim_autoscaler},
       {.resource = kind::kImage.resource(), .trim = identity},
       {.resource = kind::kIngress.resource()},
-      {.resource = kind::kServerlessService.resource()},
+      {.resource = kind::kServerlessService.resource(), .index = failed_by_controller},
       {.resource = kind::kDomainClaim.resource()},
       {.resource = kind::kDeployment.resource(), .trim = trim_deployment, .managed_fields = true},
       {.resource = kind::kCoreService.resource(),

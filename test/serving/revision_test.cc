@@ -129,6 +129,27 @@ TEST_F(RevisionTest, AQuotasMessageReachesTheServiceAndOutlastsTheDeadline) {
   EXPECT_EQ(message(kind::kRevision, "web-00001"), "over quota");
 }
 
+TEST_F(RevisionTest, OneThatHasServedStaysReachableWhileAQuotaRefusesItsPods) {
+  deploy("web", "dev.local/web");
+  pods_start = false;
+  deployment_says(
+      "{readyReplicas: null, availableReplicas: null, conditions: [{type: ReplicaFailure, status: "
+      "'True', reason: FailedCreate, message: over quota}]}");
+  EXPECT_EQ(says(kind::kService, "web"), "False FailedCreate");
+  EXPECT_EQ(get(kind::kAutoscaler, "web-00001").spec()["reachability"], "Reachable");
+}
+
+TEST_F(RevisionTest, ARefusalOfItsKubernetesServicesReachesTheService) {
+  deploy("web", "dev.local/web");
+  refused[kind::kCoreService.name] = "over quota";
+  remove(kind::kCoreService, "web-00001-private");
+  settle();
+  EXPECT_THAT(message(kind::kService, "web"), HasSubstr("over quota"));
+  refused.clear();
+  settle();
+  EXPECT_EQ(says(kind::kService, "web"), "True");
+}
+
 TEST_F(RevisionTest, AnyRefusedWriteReachesTheServiceAndClears) {
   for (const Kind& each : {kind::kConfiguration, kind::kRoute, kind::kRevision, kind::kDeployment,
                            kind::kImage, kind::kAutoscaler, kind::kIngress, kind::kCoreService}) {

@@ -145,7 +145,8 @@ void World::start_pods(const Object& autoscaler) {
   const Json& target = autoscaler.spec()["scaleTargetRef"];
   if (!autoscaler.status().is_null() || !has(kind::kDeployment, target["name"].str())) return;
   merge(kind::kServerlessService, key(kind::kServerlessService, name),
-        {{"spec",
+        {{"metadata", {{"ownerReferences", Json::array({autoscaler.controller_reference()})}}},
+         {"spec",
           {{"mode", "Serve"},
            {"objectRef", target},
            {"protocolType", autoscaler.spec()["protocolType"]}}}});

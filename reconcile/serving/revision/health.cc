@@ -92,6 +92,14 @@ Health judge_deployment(Work& work, const Revision& revision, const Lookup& live
   return health;
 }
 
+// The autoscaler reports a ServerlessService that has failed as merely not ready.
+void judge_services(Work& work, const Object& autoscaler, Health& health) {
+  for (const Object& failed :
+       work.view.find(kind::kServerlessService.name, autoscaler.ns(), autoscaler.uid())) {
+    if (!health.resources.is_false()) health.resources = Condition::of(failed, condition::kReady);
+  }
+}
+
 void judge_autoscaler(Work& work, const Object& autoscaler, Health& health, bool has_served) {
   for (const auto& [from, to] :
        {std::pair{"actualScale", "actualReplicas"}, std::pair{"desiredScale", "desiredReplicas"}}) {
@@ -121,6 +129,7 @@ void judge_health(Work& work, const Revision& revision, const Lookup& deployment
   const Object scaler = autoscaler.present() ? *autoscaler : Object(Json());
   const bool has_served = Condition::of(scaler, condition::kScaleTargetInitialized).is_true();
   Health health = judge_deployment(work, revision, deployment, has_served);
+  if (autoscaler.present()) judge_services(work, scaler, health);
   judge_autoscaler(work, scaler, health, has_served);
   work.status.mark(condition::kContainerHealthy, std::move(health.containers));
   work.status.mark(condition::kResourcesAvailable, std::move(health.resources));

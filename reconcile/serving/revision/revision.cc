@@ -30,12 +30,19 @@ void ensure_images(Work& work, const Revision& revision) {
 
 // The autoscaler takes what is unreachable to zero, whatever its minimum scale. Empty: not known
 // yet.
-Name reachability(const Work& work, const Revision& revision, const Lookup& deployment) {
+Name reachability(const Work& work, const Revision& revision, const Lookup& deployment,
+                  const Lookup& autoscaler) {
   const bool failed = work.status.get(condition::kResourcesAvailable).is_false() ||
                       work.status.get(condition::kContainerHealthy).is_false();
   const bool starved = deployment.present() && deployment->spec()["replicas"].integer() > 0 &&
                        deployment->status()["readyReplicas"].integer() == 0;
-  if ((failed && starved) || revision.routing_state() == routing_state::kReserve)
+  // At zero a quota would stop showing, so one that has served would turn Ready, be scaled up and
+  // fail again, without end.
+  const bool refused = starved &&
+                       Condition::of(*deployment, condition::kReplicaFailure).is_true() &&
+                       autoscaler.present() &&
+                       Condition::of(*autoscaler, condition::kScaleTargetInitialized).is_true();
+  if ((failed && starved && !refused) || revision.routing_state() == routing_state::kReserve)
     return "Unreachable";
   return revision.routing_state() == routing_state::kActive ? "Reachable" : "";
 }
@@ -102,7 +109,7 @@ void reconcile(Work& work) {
   if (autoscaler.blocked) return;
   judge_health(work, *revision, deployment.live, autoscaler.live);
   ensure_autoscaler(work, *revision, autoscaler.live,
-                    reachability(work, *revision, deployment.live));
+                    reachability(work, *revision, deployment.live, autoscaler.live));
 }
 
 }  // namespace
