@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "test/sim/model/link.h"
+#include "test/sim/world/process.h"
+
+namespace logbook::sim {
+
+// All that goes wrong for logbook while the storm lasts. Each fault ends by itself.
+class Faults {
+ public:
+  Faults(World& world, Link& link, Process& process);
+
+  void start();
+  // Whether no fault is still in force, and no delayed request is still on its way.
+  bool over() const { return world_.loop.uptime() > last_ends_; }
+
+ private:
+  using Fault = void (Faults::*)();
+
+  void strike();
+  void hold_any_stream();
+  void cut_stream();
+  void expire_history();
+  void lose_answers();
+  void crash();
+  void crash_at_next_write();
+
+  void hold_stream(const std::string& kind);
+  Fate fate(const kube::Request& request);
+  Fate misfortune();
+  std::string any_kind();
+  void end_after(Duration delay, std::function<void()> ending);
+
+  World& world_;
+  Link& link_;
+  Process& process_;
+  std::vector<Fault> faults_;  // each as often as it is likely
+  uint64_t misfortune_percent_;
+  uint64_t ambush_percent_;  // of users' changes whose stream is held before it can bring them
+  std::string sore_kind_;    // half of its requests go wrong
+  Duration usual_lag_;
+  int deaf_ = 0;  // above 0, no answer arrives
+  bool crash_armed_ = false;
+  Duration last_ends_{};
+  Pending next_;
+  Pending changes_;
+};
+
+}  // namespace logbook::sim
