@@ -71,6 +71,7 @@ rocksdb::Options tuned(size_t cache_bytes) {
   options.max_open_files = 256;
   options.max_file_opening_threads = 1;
   options.table_cache_numshardbits = 0;
+  options.db_host_id = "";
   options.allow_fallocate = false;
   options.allow_concurrent_memtable_write = false;
   options.skip_stats_update_on_db_open = true;

@@ -8,7 +8,7 @@
 namespace logbook::store {
 namespace {
 
-// Compaction needs room for a copy of what it rewrites: this much, or all of a smaller log.
+// Flushes and compactions need room for copies: this much, or twice the size of a smaller log.
 constexpr uint64_t kWorkingRoomBytes = 256 << 20;
 // Retention itself needs room for what it keeps of the newest files: up to this much.
 constexpr uint64_t kRoundRoomBytes = 48 << 20;
@@ -47,12 +47,13 @@ Trim Upkeep::size_limit(uint64_t bytes) const {
   const auto free = directory_.free_bytes();
   if (!free || directory_.mode() != Log::Mode::kKeepGoing) return goal;
   const uint64_t share = bytes + *free;
-  const uint64_t fits = share - std::min(share / 2, kWorkingRoomBytes);
+  const uint64_t fits = share - std::min(share / 3 * 2, kWorkingRoomBytes);
   if (bytes <= fits) {
     if (goal.max_bytes == 0 || fits < goal.max_bytes) goal.max_bytes = fits;
   } else {
     goal.short_of_room = true;
-    if (*free >= kLeastRoomBytes) goal.max_bytes = *free < kRoundRoomBytes ? *free : fits;
+    if (*free < kLeastRoomBytes) return goal;
+    goal.max_bytes = *free < kRoundRoomBytes ? std::min(fits, *free) : fits;
   }
   return goal;
 }

@@ -329,6 +329,23 @@ TEST_F(CaptureTest, WhatIsNotAllowedStaysOutWithAllThatReadIt) {
               AllOf(HasSubstr("other"), Not(HasSubstr("setting")), Not(HasSubstr("gone"))));
 }
 
+TEST_F(CaptureTest, TheFirstReleasesDataDirectoryAndCaptureStillOpen) {
+  const std::string fixtures = LOGBOOK_SOURCE_DIR "/test/fixtures/";
+  const std::string capture = contents(fixtures + "capture-1.jsonl");
+  EXPECT_THAT(import(capture).warnings, IsEmpty());
+  EXPECT_EQ(exported(*log), capture);
+
+  env = nullptr;
+  directory = scratch / "copy";
+  std::filesystem::copy(fixtures + "data-1", directory);
+  open();
+  EXPECT_EQ(log->verify().live_objects, 3);
+  EXPECT_EQ(exported(*log), capture);
+  EXPECT_EQ(journal->cursor("Pod", "")->resource_version, "9");
+  watch(Change::kModified, "a", 7);
+  EXPECT_EQ(history(), "~a2 ~a5 [~a6] [~a7] ~a8 -a?");
+}
+
 TEST_F(CaptureTest, MutatedInputIsTakenOrRefusedButNeverBreaksTheLog) {
   record_a_controller();
   const std::vector<std::string> seeds{exported(*log), kStream, to_yaml(event("ADDED", kSecond)),

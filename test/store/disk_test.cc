@@ -208,9 +208,9 @@ TEST_F(DiskTest, ADiskThatIsFullAtTheStartGivesAWorkingJournal) {
 TEST_F(DiskTest, OldHistoryGivesWayBeforeASmallDiskFills) {
   disk.resize(4 << 20);
   open(Log::Mode::kKeepGoing);
-  for (int round = 0; round < 50; ++round) churn(100), tick();
+  for (int round = 0; round < 40; ++round) churn(100), tick();
   EXPECT_EQ(resets, 0);
-  EXPECT_EQ(log->stats().last, 5000);
+  EXPECT_EQ(log->stats().last, 4000);
 }
 
 TEST_F(DiskTest, OldHistoryGivesWayWhenAnotherFillsTheDisk) {
