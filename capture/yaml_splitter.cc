@@ -39,17 +39,27 @@ class YamlSplitter final : public Splitter {
   }
 
  private:
+  // YAML has three line ends: LF, CR LF and CR.
+  void take_to_line_end() {
+    if (std::exchange(after_cr_, false) && piece_.starts_with('\n')) piece_.remove_prefix(1);
+    const size_t end = std::min(piece_.find_first_of("\r\n"), piece_.size());
+    document_.append(piece_.substr(0, end));
+    piece_.remove_prefix(end);
+    if (piece_.empty()) return;
+    after_cr_ = piece_.front() == '\r';
+    piece_.remove_prefix(1);
+    document_ += '\n';
+  }
+
   void read_document() {
     line_ = next_line_;
     document_.clear();
     for (size_t line_start = 0;;) {
       if (piece_.empty()) piece_ = text_();
       ended_ = piece_.empty();
-      const size_t size = std::min(piece_.find('\n'), piece_.size() - 1) + 1;
-      document_.append(piece_.substr(0, size));
-      piece_.remove_prefix(size);
+      take_to_line_end();
       if (document_.size() > kMaxEntryBytes) refuse_size();
-      if (!ended_ && !document_.ends_with('\n')) continue;
+      if (!ended_ && (document_.size() == line_start || document_.back() != '\n')) continue;
       ++next_line_;
       if (separates(std::string_view(document_).substr(line_start))) {
         document_.resize(line_start);
@@ -91,6 +101,7 @@ class YamlSplitter final : public Splitter {
   uint64_t next_line_;
   uint64_t documents_ = 0;
   bool ended_ = false;
+  bool after_cr_ = false;
   std::string document_;
   std::string json_;
   std::unique_ptr<Splitter> entries_;

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -152,8 +153,10 @@ TEST_F(CaptureTest, EveryFormOfAWatchGivesTheSameLog) {
   EXPECT_EQ(logged(), "+a1 ~a2 -a3");
   const std::string expected = exported(*log);
   for (const std::string& form :
-       {indented, yaml, windows, utf16, one_line + "\n", Json::array(events).pretty(),
-        gzipped(kStream.substr(0, 50)) + gzipped(kStream.substr(50)), zstd(yaml)}) {
+       {indented, yaml, absl::StrReplaceAll(yaml, {{"\n", "\r"}}),
+        absl::StrReplaceAll(yaml, {{"\n", "\r\n"}}), windows, utf16, one_line + "\n",
+        Json::array(events).pretty(), gzipped(kStream.substr(0, 50)) + gzipped(kStream.substr(50)),
+        zstd(yaml)}) {
     start_afresh();
     EXPECT_THAT(import(form).warnings, IsEmpty()) << form;
     EXPECT_EQ(exported(*log), expected) << form;
