@@ -22,8 +22,14 @@ Faults::Faults(World& world, Link& link, Process& process)
       faults_{&Faults::hold_any_stream},
       misfortune_percent_(world.random.pick({0, 2, 10, 25})),
       ambush_percent_(world.random.pick({0, 20, 50})),
-      sore_kind_(world.random.pick({"", "", kRevision, kRevision, kClusterIngress, kClusterIngress,
-                                    kDomainClaim, kIngress, kRoute, kConfiguration, kDeployment})),
+      sore_kinds_(world.random.pick<std::set<std::string>>({{},
+                                                            {},
+                                                            {kRevision},
+                                                            {kIngress, kDeployment},
+                                                            {kRoute, kConfiguration},
+                                                            {kClusterIngress, kDomainClaim},
+                                                            {kClusterIngress, kDomainClaim}})),
+      slow_deletes_(world.random.percent(40)),
       usual_lag_(world.random.pick<Duration>({5ms, 100ms, 2s})) {
   const std::pair<Fault, int> weights[] = {
       {&Faults::hold_any_stream, 4}, {&Faults::cut_stream, 2}, {&Faults::expire_history, 1},
@@ -53,14 +59,16 @@ void Faults::strike() {
 
 void Faults::hold_any_stream() { hold_stream(any_kind()); }
 
-void Faults::hold_stream(const std::string& kind) {
+Duration Faults::hold_stream(const std::string& kind) {
   world_.trace("fault", "holds the stream of {}", kind);
   link_.hold(kind);
   const Duration longest = world_.random.pick<Duration>({2s, 5s, kLongestFault});
-  end_after(world_.random.between(500ms, longest), [this, kind] {
+  const Duration span = world_.random.between(500ms, longest);
+  end_after(span, [this, kind] {
     world_.trace("fault", "releases the stream of {}", kind);
     link_.release(kind);
   });
+  return span;
 }
 
 void Faults::cut_stream() {
@@ -95,16 +103,20 @@ Fate Faults::fate(const kube::Request& request) {
   if (!world_.stormy) return chosen;
   const std::string kind = target_of(request.path).key.kind;
   const bool writes = request.method != kube::Method::kGet;
-  if (random.percent(kind == sore_kind_ ? 50 : misfortune_percent_)) {
+  const bool sore = sore_kinds_.contains(kind);
+  if (slow_deletes_ && request.method == kube::Method::kDelete)
+    chosen.there = random.between(0s, 3s);
+  if (random.percent(sore ? 50 : misfortune_percent_)) {
     chosen = misfortune();
-    // Then the stream does not tell how the write went, either.
-    if (writes && kind == sore_kind_ && random.percent(50)) hold_stream(kind);
+    // For a while, neither the stream nor a read tells how the write went.
+    if (writes && sore && random.percent(50))
+      blind_until_ = world_.loop.uptime() + hold_stream(kind);
   }
   if (writes && std::exchange(crash_armed_, false)) {
     end_after(0s, [this] { crash(); });
     if (random.percent(50)) chosen.there = random.between(0s, kLongestFault);
   }
-  if (deaf_ > 0) chosen.answer = broken();
+  if (deaf_ > 0 || (sore && world_.loop.uptime() < blind_until_)) chosen.answer = broken();
   last_ends_ = std::max(last_ends_, world_.loop.uptime() + chosen.there + chosen.back);
   return chosen;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "test/sim/model/link.h"
@@ -27,7 +29,7 @@ class Faults {
   void crash();
   void crash_at_next_write();
 
-  void hold_stream(const std::string& kind);
+  Duration hold_stream(const std::string& kind);  // for how long
   Fate fate(const kube::Request& request);
   Fate misfortune();
   std::string any_kind();
@@ -39,9 +41,11 @@ class Faults {
   std::vector<Fault> faults_;  // each as often as it is likely
   uint64_t misfortune_percent_;
   uint64_t ambush_percent_;  // of users' changes whose stream is held before it can bring them
-  std::string sore_kind_;    // half of its requests go wrong
+  std::set<std::string> sore_kinds_;  // half of their requests go wrong
+  bool slow_deletes_;
   Duration usual_lag_;
-  int deaf_ = 0;  // above 0, no answer arrives
+  int deaf_ = 0;            // above 0, no answer arrives
+  Duration blind_until_{};  // till then, none arrives about the sore kinds
   bool crash_armed_ = false;
   Duration last_ends_{};
   Pending next_;

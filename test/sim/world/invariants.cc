@@ -35,6 +35,9 @@ class Judge {
       return broke("foreign-write", "it hit a later object of that name");
     if (!may_write(before, change)) return broke("foreign-write", "the object is another's");
     if (action_.verb != Verb::kDelete || target_.kind != kRevision) return std::nullopt;
+    if (!before.annotation(kRoutesAnnotation).empty()) {
+      return broke("routed-revision", "a Route had marked it by then");
+    }
     for (const Object& route : truth_.list(kRoute, target_.ns)) {
       const auto ingress = ingress_of(truth_, route);
       if (!route.terminating() && ingress && serves(*ingress, before)) {

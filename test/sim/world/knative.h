@@ -19,6 +19,7 @@ inline constexpr auto kQuotaMessage = "exceeded quota";
 inline constexpr auto kServiceLabel = "serving.knative.dev/service";
 inline constexpr auto kRevisionLabel = "serving.knative.dev/revision";
 inline constexpr auto kRoutingStateLabel = "serving.knative.dev/routingState";
+inline constexpr auto kRoutesAnnotation = "serving.knative.dev/routes";
 inline constexpr auto kGenerationLabel = "serving.knative.dev/configurationGeneration";
 
 inline Json condition(const Object& object, std::string_view type) {

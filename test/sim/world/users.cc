@@ -73,7 +73,7 @@ void Users::have_second_thoughts(const Change& change) {
     deed = [this, object] { roll_back_to(object); };
   } else if (change.key.kind == kDomainMapping && turned(guarded)) {
     deed = [this, key = change.key] { remove(key); };
-  } else if (routed && world_.random.percent(30)) {
+  } else if (routed && world_.random.percent(50)) {
     deed = [this, key = *object.controller_key()] { remove(key); };
   }
   if (!deed || !world_.random.percent(fickle_percent_)) return;
