@@ -37,6 +37,7 @@ class PodFeed(ThreadingHTTPServer):
         self.version = self._first_copy * pods[-1].version
         self.allowed_copies = threading.Semaphore(0)
         self._copies = itertools.count(self._first_copy)
+        self._latest_watch = object()
         self._listing: Iterator[str] = iter(())
 
     def allow(self, events: int) -> int:
@@ -57,7 +58,10 @@ class PodFeed(ThreadingHTTPServer):
                 f'"items":[{items}]}}')
 
     def watch(self) -> Iterator[str]:
+        this = self._latest_watch = object()
         while self.allowed_copies.acquire(timeout=60):
+            if this is not self._latest_watch:  # its client has gone
+                return self.allowed_copies.release()
             lines = list(self._lives.copy(next(self._copies)))
             self.version = int(json.loads(lines[-1])["object"]["metadata"]["resourceVersion"])
             yield "".join(lines)
