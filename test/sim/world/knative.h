@@ -4,6 +4,7 @@
 // mistake there cannot agree with itself here.
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -37,6 +38,12 @@ inline bool is_ready(const Object& object) {
   return is_true(object, "Ready") && object.status()["observedGeneration"] == object.generation();
 }
 
+inline Json pinned(const std::string& revision, int percent) {
+  return {{"revisionName", revision}, {"percent", percent}};
+}
+
+inline Json latest(int percent) { return {{"latestRevision", true}, {"percent", percent}}; }
+
 // The Revisions that a spec or a status names in its traffic.
 inline std::set<std::string> revisions_in(const Json& part) {
   std::set<std::string> names;
@@ -68,7 +75,7 @@ inline bool belongs_to(const Object& object, const std::string& owner_uid) {
   });
 }
 
-// Of either kind; null if it has none.
+// Of either kind.
 inline std::optional<Object> ingress_of(const Storage& truth, const Object& route) {
   for (const char* kind : {kIngress, kClusterIngress}) {
     for (const Object& ingress : truth.list(kind)) {

@@ -32,6 +32,7 @@ class Users {
   const std::string& sidecar_image() const { return sidecar_image_; }
 
  private:
+  static constexpr auto kHandMade = "front";  // a Route or Configuration that has no Service
   using Deed = void (Users::*)();
 
   void act();
