@@ -14,6 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kScratchPrefix = "logbook-backup-";
 constexpr size_t kPieceBytes = 1 << 20;
 
 bool stream_file(const fs::path& path, const std::string& name, const PieceVisitor& visit) {
@@ -34,7 +35,7 @@ void stream_backup(const Log& log, const std::string& scratch_directory,
                    const PieceVisitor& visit) {
   const fs::path parent =
       scratch_directory.empty() ? fs::temp_directory_path() : fs::path(scratch_directory);
-  std::string scratch = parent / "logbook-backup-XXXXXX";
+  std::string scratch = parent / fmt::format("{}XXXXXX", kScratchPrefix);
   if (mkdtemp(scratch.data()) == nullptr) {
     throw Error(Error::kUnavailable, "cannot make a directory in {} for the checkpoint: {}",
                 parent.string(), std::strerror(errno));
@@ -48,6 +49,14 @@ void stream_backup(const Log& log, const std::string& scratch_directory,
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(copy)) {
     if (!entry.is_regular_file()) continue;
     if (!stream_file(entry, entry.path().lexically_relative(copy), visit)) return;
+  }
+}
+
+void remove_abandoned_backups(const std::string& scratch_directory) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(scratch_directory, ignored)) {
+    if (entry.path().filename().string().starts_with(kScratchPrefix))
+      fs::remove_all(entry, ignored);
   }
 }
 

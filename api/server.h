@@ -27,7 +27,7 @@ struct ServerOptions {
   // The log is being written, so its end is the present. The metric logbook_findings is kept too.
   bool recording = false;
   // Where Backup keeps its checkpoint while sending it. On the data directory's file system that
-  // takes no space. Empty: the system's temporary directory.
+  // takes no space. No other process may use it. Empty: the system's temporary directory.
   std::string scratch_directory;
 };
 

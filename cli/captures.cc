@@ -83,7 +83,7 @@ Command export_command() {
        .flags = {options->since(), options->until()}},
       options, [](Question& question) {
         const Connection connection(question.source());
-        warn_of_holes(connection.client().export_capture(question.request(), write_out));
+        warn_of_holes(connection.client().export_capture(question.request(), write_data));
         return 0;
       });
 }

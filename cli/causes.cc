@@ -124,6 +124,7 @@ void add_decision(const Json& decision, bool with_reads, Table& table) {
   for (const Json& action : decision["actions"].items()) {
     if (!with_reads && !action.has("outcomes")) continue;
     detail(Text("planned to ") + action_text(action));
+    if (!action.has("outcomes")) detail({"  left for a later pass", Style::kDim});
     for (const Json& outcome : action["outcomes"].items())
       detail(Text("  ") + outcome_text(outcome));
   }

@@ -11,24 +11,24 @@ ListPrinter::ListPrinter(std::string format, Json around)
 void ListPrinter::add(const Json& item) {
   const bool first = count_++ == 0;
   if (yaml_) {
-    if (first && !around_.is_null()) write_out(to_yaml(around_) + "items:\n");
-    write_out(to_yaml(Json::array({item})));
+    if (first && !around_.is_null()) write_data(to_yaml(around_) + "items:\n");
+    write_data(to_yaml(Json::array({item})));
     return;
   }
   // What comes before and after an item is what a list of just that item has.
   const auto [opening, closing] = frame();
   const std::string whole = holding(Json::array({item})).pretty();
-  write_out(first ? opening : ",");
-  write_out(std::string_view(whole).substr(opening.size(),
-                                           whole.size() - opening.size() - closing.size()));
+  write_data(first ? opening : ",");
+  write_data(std::string_view(whole).substr(opening.size(),
+                                            whole.size() - opening.size() - closing.size()));
 }
 
 void ListPrinter::close() {
   if (count_ == 0) {
     const Json nothing = holding(Json::array());
-    write_out(yaml_ ? to_yaml(nothing) : nothing.pretty() + "\n");
+    write_data(yaml_ ? to_yaml(nothing) : nothing.pretty() + "\n");
   } else if (!yaml_) {
-    write_out(frame().second + "\n");
+    write_data(frame().second + "\n");
   }
 }
 

@@ -129,7 +129,7 @@ void Question::answer(std::string_view method, const std::function<void(const Js
 }
 
 void Question::print_value(const Json& value) const {
-  write_out(format_ == "json" ? value.pretty() + "\n" : to_yaml(value));
+  write_data(format_ == "json" ? value.pretty() + "\n" : to_yaml(value));
 }
 
 }  // namespace logbook::cli

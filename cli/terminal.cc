@@ -56,6 +56,16 @@ void write_out(std::string_view bytes) {
   check_written(std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size());
 }
 
+void write_data(std::string_view text) {
+  static const bool terminal = isatty(STDOUT_FILENO) == 1;
+  if (!terminal) return write_out(text);
+  for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    print(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  write_out(printable(text));
+}
+
 void flush_out() { check_written(std::fflush(stdout) == 0); }
 
 void print(const Text& line) { write_out(line.bytes() + "\n"); }

@@ -30,6 +30,9 @@ class Text {
 
 // These throw if the output cannot be written.
 void write_out(std::string_view bytes);
+// JSON or YAML. It is written as it is, except that a terminal gets escapes for what would drive
+// it.
+void write_data(std::string_view text);
 void flush_out();
 void print(const Text& line = {});
 // On standard error, after what has been printed so far.

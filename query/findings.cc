@@ -18,11 +18,6 @@ bool wants(const Inquiry& inquiry, Type type) {
   return inquiry.types.empty() || inquiry.types.contains(type);
 }
 
-// Being rewritten all day is what these are for.
-bool is_heartbeat(std::string_view kind) {
-  return is_event(kind) || kind == "Lease.coordination.k8s.io";
-}
-
 std::vector<Finding> examine(const Inquiry& inquiry, const ObjectKey& key) {
   std::vector<Finding> found;
   if (is_heartbeat(key.kind)) return found;

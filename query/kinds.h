@@ -16,6 +16,11 @@ inline bool is_event(std::string_view kind) {
   return kind == "Event" || kind == "Event.events.k8s.io";
 }
 
+// Being rewritten all day is what these are for.
+inline bool is_heartbeat(std::string_view kind) {
+  return is_event(kind) || kind == "Lease.coordination.k8s.io";
+}
+
 // The log's kinds, in the order in which kubectl prefers them. A capture has no discovery in it, so
 // well-known short names are filled in.
 std::vector<Resource> kinds(const Reader& log);

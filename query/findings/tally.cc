@@ -1,6 +1,8 @@
 #include "query/findings/tally.h"
 
 #include <algorithm>
+#include <set>
+#include <unordered_map>
 
 #include "query/findings/detectors.h"
 #include "query/kinds.h"
@@ -8,68 +10,118 @@
 namespace logbook::query {
 namespace {
 
-// The names to examine, gathered from stretches of the log.
-class Leads {
- public:
-  Leads(const Reader& log, std::set<ObjectKey> names) : log_(log), names_(std::move(names)) {}
+// Half the pace of a hot loop, since a stretch can be half a minute.
+constexpr uint32_t kBusyVersions = 10;
 
-  // Returns the last record that it took in.
-  Seq gather(Seq after, Seq to, bool only_deletions) {
-    const size_t limit = names_.size() + Tally::kMostNamesAtOnce;
-    log_.scan(after + 1, to, Reader::Objects::kWithout, [&](const Record& record) {
+// A stretch of the log, read without its objects.
+class Stretch {
+ public:
+  Stretch(const Reader& log, Seq after, Seq to) : log_(log), end_(after) {
+    log.scan(after + 1, to, Reader::Objects::kWithout, [&](const Record& record) {
       const Observation* seen = record.as<Observation>();
-      if (seen != nullptr && !is_event(seen->key.kind)) {
-        const bool deleted = seen->change == Observation::Change::kDeleted;
-        if (deleted || !only_deletions) names_.insert(seen->key);
-        if (deleted) add_bereaved(*seen);
-      }
-      after = record.seq;
-      return names_.size() < limit;
+      if (seen != nullptr && !is_heartbeat(seen->key.kind)) add(record.seq, *seen);
+      end_ = record.seq;
+      return names_.size() + deletions_.size() < Tally::kMostNamesAtOnce;
     });
-    return after;
   }
 
-  const std::set<ObjectKey>& names() const { return names_; }
+  Seq end() const { return end_; }
+
+  // The names that may have a finding because of what is in the stretch.
+  std::set<ObjectKey> suspects() const {
+    std::set<ObjectKey> found;
+    for (const auto& [key, activity] : names_) {
+      if (activity.reborn || activity.versions >= kBusyVersions || marked(activity)) {
+        found.insert(key);
+      }
+    }
+    std::set<std::pair<std::string_view, std::string>> scopes;
+    for (const auto& [uid, deletion] : deletions_) {
+      for (const ObjectKey& child : log_.children_of(uid)) {
+        if (!gone(child) && !is_heartbeat(child.kind)) found.insert(child);
+      }
+      scopes.emplace(unowned_dependent_kind(deletion.key.kind), "");
+      const auto went_too = [&](const std::string& owner) { return deletions_.contains(owner); };
+      if (std::ranges::any_of(deletion.parents, went_too)) continue;
+      for (const auto kind : referrer_kinds(deletion.key.kind))
+        scopes.emplace(kind, deletion.key.ns);
+    }
+    for (const auto& [kind, ns] : scopes) {
+      if (kind.empty()) continue;
+      log_.names({std::string(kind), ns}, [&](const ObjectKey& key) {
+        if (!gone(key)) found.insert(key);
+        return true;
+      });
+    }
+    return found;
+  }
 
  private:
-  void add_bereaved(const Observation& deleted) {
-    for (ObjectKey& child : log_.children_of(deleted.uid)) names_.insert(std::move(child));
-    for (const std::string_view kind : referrer_kinds(deleted.key.kind))
-      add_all(kind, deleted.key.ns);
-    const std::string_view dependent = unowned_dependent_kind(deleted.key.kind);
-    if (!dependent.empty()) add_all(dependent, "");
+  struct Activity {
+    uint32_t versions = 0;
+    Seq last = 0;
+    bool deleted = false;
+    bool just_created = false;
+    bool reborn = false;
+  };
+
+  void add(Seq seq, const Observation& seen) {
+    Activity& activity = names_[seen.key];
+    ++activity.versions;
+    if (seen.late) return;
+    activity.last = seq;
+    activity.deleted = seen.change == Observation::Change::kDeleted;
+    activity.just_created =
+        seen.change == Observation::Change::kAdded && seen.source != Observation::Source::kList;
+    if (activity.deleted) deletions_.emplace(seen.uid, seen);
+    if (seen.change == Observation::Change::kAdded && !seen.parents.empty()) {
+      activity.reborn |= log_.state(seen.key, seq - 1).has_value();
+    }
   }
 
-  void add_all(std::string_view kind, const std::string& ns) {
-    if (!listed_.emplace(kind, ns).second) return;
-    log_.names({std::string(kind), ns}, [&](const ObjectKey& key) {
-      names_.insert(key);
-      return true;
-    });
+  bool gone(const ObjectKey& key) const {
+    const auto found = names_.find(key);
+    return found != names_.end() && found->second.deleted;
+  }
+
+  // Looking for the word costs far less than parsing, and a false lead costs one examination.
+  bool marked(const Activity& activity) const {
+    if (activity.deleted || activity.just_created) return false;
+    const std::optional<Record> last = log_.record(activity.last);
+    return last &&
+           last->as<Observation>()->object.find("\"deletionTimestamp\"") != std::string::npos;
   }
 
   const Reader& log_;
-  std::set<ObjectKey> names_;
-  std::set<std::pair<std::string, std::string>> listed_;
+  Seq end_;
+  std::unordered_map<ObjectKey, Activity, ObjectKeyHash> names_;
+  std::unordered_map<std::string, Observation> deletions_;  // by UID
 };
+
+bool stands(Finding::Type type) {
+  return type == Finding::Type::kOrphan || type == Finding::Type::kStuckFinalizer;
+}
 
 }  // namespace
 
 std::array<size_t, kFindingTypes.size()> Tally::count(const Reader& log, Time now) {
-  const Seq start = log.position_at(now - kWindow);
-  // A log that was replaced starts its numbers again.
-  if (fresh_ > log.last()) *this = {};
-  Leads leads(log, suspects_);
-  ripe_ = leads.gather(std::max(ripe_, start), log.position_at(now - kDefaultPatience), false);
-  fresh_ = leads.gather(std::max(fresh_, ripe_), log.last(), true);
+  if (read_to_ > log.last()) read_to_ = 0;  // a log that was replaced starts its numbers again
+  const Seq after = std::max(read_to_, log.position_at(now - kWindow));
+  const Stretch stretch(log, after, log.position_at(now - kDefaultPatience));
+  read_to_ = stretch.end();
 
-  suspects_.clear();
-  std::array<size_t, kFindingTypes.size()> counts{};
-  for (const Finding& finding :
-       findings_among({log, {start + 1, log.last()}, now}, leads.names())) {
-    ++counts.at(static_cast<size_t>(finding.type));
-    for (const Finding::Evidence& evidence : finding.evidence) suspects_.insert(evidence.key);
+  std::set<ObjectKey> suspects = stretch.suspects();
+  std::erase_if(found_, [&](const auto& entry) {
+    const auto& [type, key] = entry.first;
+    if (stands(type)) suspects.insert(key);
+    return stands(type) || now - entry.second > kWindow;
+  });
+  for (const Finding& finding : findings_among({log, {after + 1, log.last()}, now}, suspects)) {
+    found_[{finding.type, finding.key}] = finding.time;
   }
+
+  std::array<size_t, kFindingTypes.size()> counts{};
+  for (const auto& [finding, time] : found_) ++counts.at(static_cast<size_t>(finding.first));
   return counts;
 }
 

@@ -192,6 +192,20 @@ TEST_F(Api, AReaderThatStopsReadingHoldsUpNeitherRecordingNorShutdown) {
   EXPECT_LT(received, 100U);
 }
 
+TEST_F(Api, NoCheckpointOutlivesItsBackupOrItsProcess) {
+  const std::string spare = scratch / "spare";
+  std::filesystem::create_directories(spare + "/logbook-backup-killed/copy");
+  env = nullptr;
+  open();
+  create(kWeb);
+  size_t bytes = 0;
+  Server(*log, {.listen = "", .scratch_directory = spare})
+      .client()
+      .backup([&](const std::string&, std::string_view data) { bytes += data.size(); });
+  EXPECT_GT(bytes, 0U);
+  EXPECT_TRUE(std::filesystem::is_empty(spare));
+}
+
 TEST_F(Api, APortIsNeverShared) {
   const Server first(*log, {.listen = "127.0.0.1:0"});
   EXPECT_THAT(error_of([&] { Server(*log, {.listen = first.address()}); }),

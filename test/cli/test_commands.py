@@ -1,5 +1,6 @@
 """The commands and grpcurl as a user runs them, on a small capture. No cluster is needed."""
 
+import contextlib
 import json
 import os
 import pty
@@ -12,7 +13,7 @@ import yaml
 from rig import LOGBOOK, Process, command, free_port, until
 
 BIG = 2**53 + 1
-HOSTILE = "\x1b[2Jwiped\nforged line"
+HOSTILE = "\x1b[2Jwiped\nforged line\x9b"
 
 
 def capture():
@@ -68,6 +69,18 @@ class WithCapture(unittest.TestCase):
 
 
 class Offline(WithCapture):
+    def on_terminal(self, line, **env):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        subprocess.run([LOGBOOK, *line.split(), "--data-dir", self.data], stdout=theirs,
+                       env=os.environ | {"TERM": "xterm"} | env, check=True)
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # which is how a terminal says that there is no more
+            while piece := os.read(ours, 4096):
+                shown += piece
+        return shown.decode()
+
     def test_history_has_a_line_a_version_and_a_table_a_life(self):
         self.assertRegex(self.ask("history deploy/web -n shop"),
                          r"(?s)life 1, uid d1\n.*MODIFIED +helm +spec.replicas: 1 -> 2\n"
@@ -110,18 +123,12 @@ class Offline(WithCapture):
 
     def test_cluster_text_cannot_drive_the_terminal(self):
         self.assertIn(r"Event Noisy: \x1b[2Jwiped\nforged line", self.ask("timeline rev/v1"))
+        self.assertIn("\x9b", self.parsed("get ev/web.1")["message"])
+        self.assertIn(r"forged line\xc2\x9b", self.on_terminal("get ev/web.1 -o json"))
 
     def test_there_is_colour_on_a_terminal_only(self):
-        def on_terminal(**env):
-            ours, theirs = pty.openpty()
-            self.addCleanup(os.close, ours)
-            self.addCleanup(os.close, theirs)
-            subprocess.run([LOGBOOK, "findings", "--data-dir", self.data], stdout=theirs,
-                           env=os.environ | {"TERM": "xterm"} | env, check=True)
-            return os.read(ours, 4096)
-
-        self.assertIn(b"\x1b[31m", on_terminal(NO_COLOR=""))
-        self.assertNotIn(b"\x1b", on_terminal(NO_COLOR="1"))
+        self.assertIn("\x1b[31m", self.on_terminal("findings", NO_COLOR=""))
+        self.assertNotIn("\x1b", self.on_terminal("findings", NO_COLOR="1"))
         self.assertNotIn("\x1b", self.ask("findings"))
 
     def test_export_import_and_export_give_the_same_file(self):

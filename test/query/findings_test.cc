@@ -218,8 +218,13 @@ TEST_F(Findings, TheTallyKeepsWhatStandsAndForgetsWhatIsAnHourOld) {
   remove(kRevision);
   come_back();
   mark(kSettings);
-  EXPECT_THAT(tally.count(read(), now), ElementsAre(1, 0, 0, 0, 0));
-  EXPECT_THAT(tally.count(read(), now += 2min), ElementsAre(1, 1, 0, 0, 1));
+  create(kRoute, "spec: {traffic: [{revisionName: v2}]}");
+  const ObjectKey second{kRevision.kind, "shop", "v2"};
+  create(second);
+  remove(second);
+  for (int i = 0; i < 30; ++i) patch(kRoute, "{}");
+  EXPECT_THAT(tally.count(read(), now += 2min), ElementsAre(1, 1, 1, 1, 1));
+  EXPECT_THAT(tally.count(read(), now += 2min), ElementsAre(1, 1, 1, 1, 1));
   EXPECT_THAT(tally.count(read(), now += 2h), ElementsAre(0, 1, 0, 0, 1));
   remove(kSettings);
   remove(kWeb);
