@@ -11,7 +11,7 @@ using Result = Outcome::Result;
 using Verb = Action::Verb;
 
 // A refusal can quote the whole object, and it ends up in a condition.
-constexpr size_t kMaxMessageBytes = 4096;
+constexpr size_t kMaxRefusalBytes = 4096;
 
 kube::Request request_for(const Action& action, const Resource& resource) {
   const ObjectKey& key = action.target;
@@ -69,7 +69,7 @@ Outcome Writes::judge(const Action& action, const kube::Response& response) {
     }
     return outcome;
   }
-  outcome.message = truncated(response.message(), kMaxMessageBytes);
+  outcome.message = truncated(response.message(), kMaxRefusalBytes);
   if (response.code == 0) {
     outcome.result = Result::kUnknown;
   } else if (namespace_is_closed(response)) {

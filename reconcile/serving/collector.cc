@@ -79,7 +79,7 @@ void collect(Work& work, const Revision& revision, std::string why) {
       .fence(work.key(kind::kService, {}));
 }
 
-void reconcile(Work& work) {
+void collect_revisions(Work& work) {
   const Retention& retention = work.settings.retention;
   work.status.clear(condition::kRevisionsCollected);
   work.concerning(condition::kRevisionsCollected);
@@ -116,7 +116,7 @@ void reconcile(Work& work) {
 Recipe collector_recipe() {
   return {.name = "collector",
           .kind = kind::kConfiguration,
-          .reconcile = reconcile,
+          .reconcile = collect_revisions,
           .needs = {config::kGc},
           .owns_status = false};
 }

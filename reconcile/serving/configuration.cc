@@ -69,7 +69,7 @@ std::optional<Revision> ensure_revision(Work& work, const Configuration& configu
   return std::nullopt;
 }
 
-void reconcile(Work& work) {
+void reconcile_configuration(Work& work) {
   const Configuration configuration(work.subject);
   const std::optional<Revision> current = ensure_revision(work, configuration);
 
@@ -102,7 +102,7 @@ void reconcile(Work& work) {
 Recipe configuration_recipe() {
   return {.name = "configuration",
           .kind = kind::kConfiguration,
-          .reconcile = reconcile,
+          .reconcile = reconcile_configuration,
           .needs = {config::kDefaults, config::kFeatures}};
 }
 

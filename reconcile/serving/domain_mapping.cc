@@ -125,7 +125,7 @@ void set_url(Work& work, Name scheme) {
   work.status.set("address", {{"url", url}});
 }
 
-void reconcile(Work& work) {
+void reconcile_domain_mapping(Work& work) {
   const Object& mapping = work.subject;
   if (!is_observed(mapping)) work.status.mark(condition::kIngressReady, ingress_not_configured());
   set_url(work, work.settings.network.external_scheme);
@@ -152,7 +152,7 @@ void reconcile(Work& work) {
   work.status.mark(condition::kIngressReady, ingress_readiness(ingress));
 }
 
-void finalize(Work& work) {
+void finalize_domain_mapping(Work& work) {
   const Object& mapping = work.subject;
   if (!mapping.has_finalizer(kClaimGuard.finalizer)) return;
   work.concerning(condition::kDomainClaimed);
@@ -178,8 +178,8 @@ void finalize(Work& work) {
 Recipe domain_mapping_recipe() {
   return {.name = "domain-mapping",
           .kind = kind::kDomainMapping,
-          .reconcile = reconcile,
-          .finalize = finalize,
+          .reconcile = reconcile_domain_mapping,
+          .finalize = finalize_domain_mapping,
           .needs = {config::kNetwork},
           .dependents = {condition::kDomainClaimed, condition::kReferenceResolved,
                          condition::kCertificateProvisioned, condition::kIngressReady}};

@@ -165,7 +165,7 @@ void ensure_endpoints(Work& work, const Lookup& live, const std::string& private
                        condition::kActivatorEndpointsPopulated, "Revision is backed by Activator"));
 }
 
-void reconcile(Work& work) {
+void reconcile_serverless_service(Work& work) {
   const Object& sks = work.subject;
   const std::string private_name = child_name(sks.name(), kPrivateSuffix);
   work.concerning(condition::kEndpointsPopulated);
@@ -191,7 +191,7 @@ void reconcile(Work& work) {
 Recipe serverless_service_recipe() {
   return {.name = "serverless-service",
           .kind = kind::kServerlessService,
-          .reconcile = reconcile,
+          .reconcile = reconcile_serverless_service,
           .dependents = {condition::kEndpointsPopulated}};
 }
 

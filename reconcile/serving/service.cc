@@ -138,7 +138,7 @@ void surface_failure(Work& work, const Configuration& configuration) {
   work.status.mark(condition::kReady, std::move(failure));
 }
 
-void reconcile(Work& work) {
+void reconcile_service(Work& work) {
   const Object& service = work.subject;
   work.concerning(condition::kConfigurationsReady);
   const auto [configuration, configuration_blocked] =
@@ -171,7 +171,7 @@ void reconcile(Work& work) {
 Recipe service_recipe() {
   return {.name = "service",
           .kind = kind::kService,
-          .reconcile = reconcile,
+          .reconcile = reconcile_service,
           .needs = {config::kDefaults, config::kFeatures},
           .dependents = {condition::kConfigurationsReady, condition::kRoutesReady}};
 }

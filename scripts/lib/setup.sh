@@ -80,7 +80,7 @@ install_promtool() { unpack_program promtool promtool prometheus; }
 # build TARGET
 build() {
   if [[ ! -f $LOGBOOK_BUILD_DIR/cmake_install.cmake ]]; then
-    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$LOGBOOK_BUILD_DIR" >&2
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$LOGBOOK_BUILD_DIR" -DCMAKE_UNITY_BUILD=ON >&2
   fi
   # The rig looks here after PATH, so that ctest also works when run by hand.
   ln -sfn "$cache/bin" "$LOGBOOK_BUILD_DIR/tools"

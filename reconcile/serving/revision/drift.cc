@@ -55,7 +55,7 @@ bool is_server_default(Name key, const Json& value) {
 }
 
 // What tells an item from the others in its list; empty if only its position does.
-const std::string& identity(const Json& item) { return first_of(item, {"mountPath", "name"}); }
+const std::string& item_name(const Json& item) { return first_of(item, {"mountPath", "name"}); }
 
 // To a member, or else to an item.
 struct Step {
@@ -134,11 +134,11 @@ class Comparison {
   }
 
   void compare_items(const Json& wanted, const Json& live) {
-    if (identity(wanted.at(0)).empty() && wanted.size() != live.size()) return found_changed();
+    if (item_name(wanted.at(0)).empty() && wanted.size() != live.size()) return found_changed();
     std::vector<bool> paired(live.size());
     for (const Json& item : wanted.items()) {
       size_t index = 0;
-      while (index < live.size() && (paired[index] || identity(live.at(index)) != identity(item)))
+      while (index < live.size() && (paired[index] || item_name(live.at(index)) != item_name(item)))
         ++index;
       if (index < live.size()) paired[index] = true;
       compare({.item = &item}, item, live.at(index));
@@ -165,7 +165,7 @@ class Comparison {
   void note() {
     std::string text;
     for (const auto& [member, item] : path_) {
-      text += item != nullptr ? fmt::format("[{}]", identity(*item))
+      text += item != nullptr ? fmt::format("[{}]", item_name(*item))
                               : fmt::format("{}{}", text.empty() ? "" : ".", member);
     }
     paths.push_back(std::move(text));

@@ -89,7 +89,7 @@ void set_log_url(Work& work) {
                       : absl::StrReplaceAll(pattern, {{"${REVISION_UID}", work.subject.uid()}}));
 }
 
-void reconcile(Work& work) {
+void reconcile_revision(Work& work) {
   work.concerning(condition::kResourcesAvailable);
   set_log_url(work);
   const std::optional<Revision> revision = pin_images(work);
@@ -117,7 +117,7 @@ void reconcile(Work& work) {
 Recipe revision_recipe() {
   return {.name = "revision",
           .kind = kind::kRevision,
-          .reconcile = reconcile,
+          .reconcile = reconcile_revision,
           .needs = {config::kDeployment, config::kDefaults, config::kFeatures, config::kAutoscaler,
                     config::kNetwork, config::kLogging, config::kObservability},
           .dependents = {condition::kContainerHealthy, condition::kResourcesAvailable}};

@@ -154,7 +154,7 @@ void direct_traffic(Work& work, const Lookup& ingress) {
   work.status.mark(condition::kIngressReady, std::move(ready));
 }
 
-void reconcile(Work& work) {
+void reconcile_route(Work& work) {
   const Object& route = work.subject;
   if (!is_observed(route)) work.status.mark(condition::kIngressReady, ingress_not_configured());
   // What an earlier Route of this name has left says nothing about this one.
@@ -173,7 +173,7 @@ void reconcile(Work& work) {
   }
 }
 
-void finalize(Work& work) {
+void finalize_route(Work& work) {
   work.concerning(condition::kAllTrafficAssigned);
   if (clear_marks(work)) kRouteGuard.release(work, cluster_ingress_name(work.subject));
 }
@@ -183,8 +183,8 @@ void finalize(Work& work) {
 Recipe route_recipe() {
   return {.name = "route",
           .kind = kind::kRoute,
-          .reconcile = reconcile,
-          .finalize = finalize,
+          .reconcile = reconcile_route,
+          .finalize = finalize_route,
           .needs = {config::kNetwork, config::kDomain, config::kFeatures},
           .dependents = {condition::kCertificateProvisioned, condition::kIngressReady,
                          condition::kAllTrafficAssigned}};
