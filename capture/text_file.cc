@@ -85,10 +85,10 @@ Pieces decoded(Pieces source, Decoder decode, bool& cut_off) {
   return [source = std::move(source), decode = std::move(decode), &cut_off, held = std::string(),
           used = size_t{0}, out = std::string(kPieceBytes, '\0'), whole = false]() mutable {
     for (;;) {
-      std::string_view in = std::string_view(held).substr(used);
+      std::string_view in = std::string_view{held}.substr(used);
       const size_t made = decode(in, out, whole);
       const size_t before = std::exchange(used, held.size() - in.size());
-      if (made > 0) return std::string_view(out).substr(0, made);
+      if (made > 0) return std::string_view{out}.substr(0, made);
       if (used > before) continue;
       const std::string_view more = source();
       if (more.empty()) {
@@ -104,7 +104,7 @@ Pieces decoded(Pieces source, Decoder decode, bool& cut_off) {
 std::string_view peek(Pieces& source) {
   const auto first = std::make_shared<std::string>(source());
   source = [first, rest = std::move(source), given = false]() mutable {
-    return std::exchange(given, true) ? rest() : std::string_view(*first);
+    return std::exchange(given, true) ? rest() : std::string_view{*first};
   };
   return *first;
 }

@@ -61,7 +61,7 @@ class YamlSplitter final : public Splitter {
       if (document_.size() > kMaxEntryBytes) refuse_size();
       if (!ended_ && (document_.size() == line_start || document_.back() != '\n')) continue;
       ++next_line_;
-      if (separates(std::string_view(document_).substr(line_start))) {
+      if (separates(std::string_view{document_}.substr(line_start))) {
         document_.resize(line_start);
         return;
       }
@@ -90,7 +90,7 @@ class YamlSplitter final : public Splitter {
     } else if (json.is_object() || json.is_array()) {
       json_ = json.dump();
       entries_ = json_splitter(
-          [rest = std::string_view(json_)]() mutable { return std::exchange(rest, {}); });
+          [rest = std::string_view{json_}]() mutable { return std::exchange(rest, {}); });
     } else if (!blame_syntax()) {
       throw Error(Error::kInvalid, "it holds no Kubernetes objects, as JSON or as YAML");
     }

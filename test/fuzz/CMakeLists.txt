@@ -1,7 +1,7 @@
 option(LOGBOOK_FUZZ "Build the fuzzers; needs clang, and -fsanitize=fuzzer-no-link in CXXFLAGS" OFF)
 
 # Without the option they are only compiled, so that they keep up with the code.
-foreach(name import record)
+foreach(name import parse record)
   if(LOGBOOK_FUZZ)
     add_executable(${name}_fuzzer ${name}_fuzzer.cc)
     target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
