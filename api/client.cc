@@ -155,7 +155,7 @@ Client Client::connect(const ClientOptions& options) {
   route_grpc_messages();
   absl::string_view text = options.address;
   const bool https = absl::ConsumePrefix(&text, "https://");
-  const auto address = access::Address::parse(std::string(text));
+  const auto address = access::Address::parse({text.data(), text.size()});
   if (!options.token.empty() && access::bearer_token("Bearer " + options.token).empty()) {
     throw Error(Error::kInvalid, "the token has white space or other characters that none has");
   }

@@ -19,8 +19,7 @@ void ListPrinter::add(const Json& item) {
   const auto [opening, closing] = frame();
   const std::string whole = holding(Json::array({item})).pretty();
   write_data(first ? opening : ",");
-  write_data(std::string_view(whole).substr(opening.size(),
-                                            whole.size() - opening.size() - closing.size()));
+  write_data(whole.substr(opening.size(), whole.size() - opening.size() - closing.size()));
 }
 
 void ListPrinter::close() {

@@ -36,8 +36,9 @@ void print_value(std::string_view sign, const std::string& path, const Json& val
   }
   print({fmt::format("{} {}:", sign, path), style});
   const std::string text = lines ? value.str() : to_yaml(value);
-  for (const auto line : absl::StrSplit(absl::StripSuffix(text, "\n"), '\n')) {
-    print({fmt::format("{}   {}", sign, std::string(line)), style});
+  const std::vector<std::string> rows = absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
+  for (const std::string& line : rows) {
+    print({fmt::format("{}   {}", sign, line), style});
   }
 }
 
@@ -91,9 +92,9 @@ Text author_text(const Json& version) {
 
 Text action_text(const Json& action) {
   const std::string& verb = action["verb"].str();
-  const std::string_view doing = verb == "status"    ? "update the status of"
-                                 : verb == "resolve" ? "resolve an image for"
-                                                     : std::string_view(verb);
+  const std::string doing = verb == "status"    ? "update the status of"
+                            : verb == "resolve" ? "resolve an image for"
+                                                : verb;
   return Text(fmt::format("{} {}", doing, name_text(action["target"]))) +
          Text(action.has("why") ? fmt::format(" ({})", action["why"].str()) : "", Style::kDim);
 }

@@ -16,7 +16,7 @@ class Text {
  public:
   Text() = default;
   Text(std::string_view text, Style style = Style::kPlain);
-  Text(const std::string& text) : Text(std::string_view(text)) {}
+  Text(const std::string& text) : Text(text, Style::kPlain) {}
   Text(const char* text) : Text(std::string_view(text)) {}
 
   friend Text operator+(Text a, const Text& b);

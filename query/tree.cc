@@ -26,10 +26,11 @@ class Grower {
       const std::string uid = nodes_[i].life.uid;
       for (const ObjectKey& key : log_.children_of(uid)) {
         std::vector<Tree::Node>& lives = unclaimed(key);
-        const auto owned = std::ranges::stable_partition(
-            lives, [&](const Tree::Node& node) { return !node.life.child_of(uid); });
-        std::ranges::move(owned, std::back_inserter(nodes_));
-        lives.erase(owned.begin(), owned.end());
+        const auto owned =
+            std::stable_partition(lives.begin(), lives.end(),
+                                  [&](const Tree::Node& node) { return !node.life.child_of(uid); });
+        std::move(owned, lives.end(), std::back_inserter(nodes_));
+        lives.erase(owned, lives.end());
       }
     }
   }
