@@ -110,7 +110,8 @@ std::shared_ptr<grpc::ServerCredentials> credentials(const access::Address& addr
 
 class Server::Impl {
  public:
-  Impl(Log& log, ServerOptions given) : options(std::move(given)), service(log, options) {
+  Impl(Log& log, ServerOptions given)
+      : options(std::move(given)), service(std::make_unique<Service>(log, options)) {
     route_grpc_messages();
     static std::once_flag plugins;
     std::call_once(plugins, [] {
@@ -120,7 +121,7 @@ class Server::Impl {
     });
     grpc::ResourceQuota quota;
     grpc::ServerBuilder builder;
-    builder.RegisterService(&service)
+    builder.RegisterService(service.get())
         .SetResourceQuota(quota.SetMaxThreads(kMostThreads))
         .SetMaxReceiveMessageSize(kLargestRequestBytes)
         .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -146,7 +147,7 @@ class Server::Impl {
   ~Impl() { server->Shutdown(std::chrono::system_clock::now()); }
 
   const ServerOptions options;
-  Service service;
+  std::unique_ptr<grpc::Service> service;
   std::unique_ptr<grpc::Server> server;
   std::string address;
   std::shared_ptr<grpc::Channel> channel;
