@@ -22,7 +22,7 @@ from pathlib import Path
 from rig import LOGBOOK, Cluster, Event, command
 
 from . import controller, memory, recorder
-from .corpus import Corpus
+from .corpus import Corpus, with_expiry
 from .report import progress, table
 
 PARTS = ("burst", "single", "log", "memory")
@@ -85,7 +85,7 @@ def main() -> None:
         table("One at a time", {"logbook": controller.single(args.singles)} | (
             {"other": controller.single(args.singles, args.against)} if args.against else {}))
     if "log" in args.parts:
-        corpus = Corpus(events)
+        corpus = Corpus(with_expiry(events))
         copies = max(10, round(args.events / len(events)))
         with Cluster(stand_ins=False) as cluster:
             table("The log", {

@@ -79,7 +79,8 @@ def burst(count: int, command: Sequence[str] = (), verbose: bool = False) -> Bur
         marks.append(len(cluster.plane.requests()))
 
         deleted = time.time()
-        kube.delete("ksvc")
+        for name in names:  # one request for all could outlast the server's minute
+            kube.delete("ksvc", name)
         cluster.wait_empty(NAMESPACE, timeout_s=120 + count)
         gone = time.time()
         seen.settle(2)

@@ -6,6 +6,7 @@ import random
 import re
 import uuid
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rig import Event
@@ -19,6 +20,17 @@ _VARYING = re.compile(rf'({_UID}|\b{NAMESPACE}\b|(?<="resourceVersion":")\d+)')
 
 def namespace_of(copy: int) -> str:
     return f"{NAMESPACE}-{copy}"
+
+
+def with_expiry(events: Sequence[Event]) -> list[Event]:
+    """Adds the deletion of what is left at the end: the Events, which expire within the hour."""
+    left = [event for event in {event.uid: event for event in events}.values()
+            if event.type != "DELETED"]
+    versions = itertools.count(max(event.version for event in events) + 1)
+    return [*events, *(
+        replace(event, type="DELETED", object=event.object | {
+            "metadata": event.metadata | {"resourceVersion": str(next(versions))}})
+        for event in left)]
 
 
 class Corpus:
