@@ -12,6 +12,7 @@ CAUGHT_BY = {
     "create-fence": {"resurrection", "doomed-owner"},
     "missing-fence": {"false-report"},
     "collect-fence": {"routed-revision"},
+    "unmark-fence": {"routed-revision"},
     "finalizer-fence": {"finalizer"},
     "sweeper": {"orphan"},
     "patch-preconditions": {"foreign-write"},

@@ -67,7 +67,7 @@ Action& unmark(Work& work, const Object& object, std::string why) {
   return work.plan.update(object, with_routes(object, routes, work.now), std::move(why));
 }
 
-void drop_unused_marks(Work& work, Referents& referents) {
+void drop_unused_marks(Work& work, Referents& referents, const ObjectKey& ingress) {
   const Object& route = work.subject;
   std::vector<Object> unused = marked(work, kind::kRevision);
   for (Object& each : marked(work, kind::kConfiguration)) unused.push_back(std::move(each));
@@ -86,14 +86,16 @@ void drop_unused_marks(Work& work, Referents& referents) {
   }
   for (const Object& object : unused) {
     if (is_used(object) || is_abandoned(work.view, object)) continue;
+    // A write to the Ingress may have landed although its answer was lost.
     unmark(work, object, fmt::format("Route \"{}\" no longer refers to it", route.name()))
-        .fence(route.key());
+        .fence(route.key())
+        .fence(ingress);
   }
 }
 
 }  // namespace
 
-void keep_marks(Work& work, const Lookup& ingress) {
+void keep_marks(Work& work, const ObjectKey& ingress_key, const Lookup& ingress) {
   const Object& route = work.subject;
   Referents referents(work);
   for (const Target& target : all_targets(route)) referents.add(target);
@@ -108,7 +110,8 @@ void keep_marks(Work& work, const Lookup& ingress) {
   }
   // Until the Ingress is ready, requests may still follow its earlier spec.
   const bool settled = !ingress.present() || is_ready(*ingress);
-  if (settled && (is_ready(route) || is_failed(route))) drop_unused_marks(work, referents);
+  if (settled && (is_ready(route) || is_failed(route)))
+    drop_unused_marks(work, referents, ingress_key);
 }
 
 bool clear_marks(Work& work) {

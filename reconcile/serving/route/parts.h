@@ -22,7 +22,7 @@ struct Group {
 };
 
 // Marks what the Route refers to, and unmarks what `ingress` has stopped sending traffic to.
-void keep_marks(Work& work, const Lookup& ingress);
+void keep_marks(Work& work, const ObjectKey& ingress_key, const Lookup& ingress);
 // For a Route that is being deleted. Says whether all of its marks are dealt with.
 bool clear_marks(Work& work);
 

@@ -165,7 +165,7 @@ void reconcile_route(Work& work) {
 
   work.concerning(condition::kAllTrafficAssigned);
   kRouteGuard.hold(work);
-  keep_marks(work, ingress);
+  keep_marks(work, ingress_key(work), ingress);
   try {
     direct_traffic(work, ingress);
   } catch (const Error& error) {

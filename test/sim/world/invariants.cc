@@ -20,8 +20,8 @@ class Judge {
   Verdict sending() const {
     for (const auto rule :
          {&Judge::create_has_owner, &Judge::collected_is_unused, &Judge::traffic_goes_somewhere,
-          &Judge::report_is_true, &Judge::finalizer_guards_nothing, &Judge::swept_is_ownerless,
-          &Judge::scale_is_untouched}) {
+          &Judge::unmarked_has_no_traffic, &Judge::report_is_true, &Judge::finalizer_guards_nothing,
+          &Judge::swept_is_ownerless, &Judge::scale_is_untouched}) {
       if (Verdict verdict = (this->*rule)()) return verdict;
     }
     return std::nullopt;
@@ -37,12 +37,6 @@ class Judge {
     if (action_.verb != Verb::kDelete || target_.kind != kRevision) return std::nullopt;
     if (!before.annotation(kRoutesAnnotation).empty()) {
       return broke("routed-revision", "a Route had marked it by then");
-    }
-    for (const Object& route : truth_.list(kRoute, target_.ns)) {
-      const auto ingress = ingress_of(truth_, route);
-      if (!route.terminating() && ingress && serves(*ingress, before)) {
-        return broke("routed-revision", ingress->key().text() + " sends traffic there");
-      }
     }
     return std::nullopt;
   }
@@ -121,13 +115,40 @@ class Judge {
     const Object* live = truth_.get(target_);
     for (const std::string& name : backends(action_.body)) {
       const ObjectKey revision{kRevision, write_.subject.ns, name};
-      if (truth_.get(revision) || (live && backends(live->json()).contains(name))) continue;
+      if (live && backends(live->json()).contains(name)) continue;
+      if (!last_change(revision, [&](const Change& it) { return marked(it.object().json()); })) {
+        return broke("routed-revision", fmt::format("it had never marked {}", name));
+      }
+      if (truth_.get(revision)) continue;
       const Change* end = last_change(revision, [](const Change&) { return true; });
       if (end != nullptr && end->manager == kLogbook && end->version <= write_.since) {
         return broke("routed-revision", fmt::format("it had collected {}", name));
       }
     }
     return std::nullopt;
+  }
+
+  // Whether an object, or a patch, has the subject among the Routes that refer to it.
+  bool marked(const Json& json) const {
+    const std::set<std::string> routes =
+        absl::StrSplit(Object(json).annotation(kRoutesAnnotation), ',');
+    return routes.contains(write_.subject.name);
+  }
+
+  Verdict unmarked_has_no_traffic() const {
+    const Object* route = truth_.get(write_.subject);
+    if (write_.subject.kind != kRoute || target_.kind != kRevision || !is_subject(route) ||
+        route->terminating() || !Object(action_.body).annotations().has(kRoutesAnnotation) ||
+        marked(action_.body)) {
+      return std::nullopt;
+    }
+    const auto ingress = ingress_of(truth_, *route);
+    if (!ingress || !throughout(ingress->key(), [&](const Object* it) {
+          return it && belongs_to(*it, route->uid()) && backends(it->json()).contains(target_.name);
+        })) {
+      return std::nullopt;
+    }
+    return broke("routed-revision", ingress->key().text() + " still sends traffic there");
   }
 
   // Only what a status newly says of the subject's own targets and children: the rest is copied.
@@ -221,16 +242,6 @@ class Judge {
     return (target_.kind == kRevision || target_.kind == kConfiguration) && change.after &&
            change.after->spec() == before.spec() &&
            change.after->controller() == before.controller();
-  }
-
-  // An Ingress can be left pointing at a name whose Revision a user deleted. That is not traffic to
-  // a later Revision of the name.
-  bool serves(const Object& ingress, const Object& revision) const {
-    const Change* pointed = last_change(ingress.key(), [&](const Change& change) {
-      return !change.before || !backends(change.before->json()).contains(revision.name());
-    });
-    const Change* born = last_change(target_, [](const Change& change) { return !change.before; });
-    return backends(ingress.json()).contains(revision.name()) && pointed->version > born->version;
   }
 
   const Storage& truth_;

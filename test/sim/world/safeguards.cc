@@ -44,6 +44,10 @@ const std::vector<Safeguard>& safeguards() {
             [](const Action& action) {
               return action.verb == Verb::kDelete && action.target.kind == kRevision;
             }),
+      fence("unmark-fence",
+            [](const Action& action) {
+              return action.verb == Verb::kPatch && action.target.kind == kRevision;
+            }),
       fence("finalizer-fence",
             [](const Action& action) {
               return action.verb == Verb::kPatch && action.body["metadata"].has("finalizers");
