@@ -16,6 +16,8 @@ using rocksdb::IOStatus;
 
 IOStatus killed() { return IOStatus::IOError("the process has been killed"); }
 
+}  // namespace
+
 class FreezingFileSystem : public rocksdb::FileSystemWrapper {
  public:
   using FileSystemWrapper::FileSystemWrapper;
@@ -48,8 +50,6 @@ class FreezingFileSystem : public rocksdb::FileSystemWrapper {
     const std::atomic<bool>& frozen_;
   };
 };
-
-}  // namespace
 
 struct Disk::Impl {
   std::shared_ptr<rocksdb::Env> memory = memory_env();
