@@ -1,14 +1,24 @@
 #include "net/event_loop.h"
 
+#include <algorithm>
 #include <csignal>
 #include <ctime>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "net/child.h"
 #include "net/handle.h"
 
 namespace logbook::net {
+namespace {
+
+// Waking up costs more than most events do, since the caches are cold. So under sustained load the
+// loop wakes once a beat and takes all that has come. A burst may first spend this many beats.
+constexpr Duration kBeat = 5ms;
+constexpr int kSpareBeats = 600;
+
+}  // namespace
 
 // Timers are kept here rather than in libuv, whose clock stops during a suspend, and which lets a
 // chain of zero delays starve the sockets.
@@ -22,6 +32,14 @@ struct EventLoop::Impl {
       batch.swap(posted);
     }
     for (const auto& callback : batch) callback();
+  }
+
+  // How long to leave the sockets alone before the next wait.
+  Duration pause(Duration now) {
+    const Duration next_timer = timers.empty() ? Duration::max() : timers.begin()->first.first;
+    if (next_timer <= now) return {};
+    next_beat = std::clamp(next_beat + kBeat, now - kSpareBeats * kBeat, now + kBeat);
+    return std::min(next_beat, next_timer) - now;
   }
 
   void poll(Duration now) {
@@ -54,6 +72,7 @@ struct EventLoop::Impl {
   bool stopped = false;
   std::map<TimerKey, std::function<void()>> timers;
   uint64_t serial = 0;
+  Duration next_beat{};
 
   std::mutex mutex;
   std::vector<std::function<void()>> posted;  // guarded by mutex
@@ -108,6 +127,7 @@ void EventLoop::run() {
 
 void EventLoop::run_until(const std::function<bool()>& done) {
   while (!done()) {
+    std::this_thread::sleep_for(impl_->pause(uptime()));
     impl_->poll(uptime());
     impl_->run_timers(uptime());
   }
