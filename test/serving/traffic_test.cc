@@ -53,6 +53,16 @@ TEST_F(TrafficTest, TheLatestReadyRevisionNeverFallsBack) {
   EXPECT_EQ(split("web"), "web-00002=100");
 }
 
+TEST_F(TrafficTest, ARevisionThatWasRolledBackFromDoesNotReturnWhileTheNextStarts) {
+  deploy("web", "dev.local/web:1", "null", "web-good");
+  deploy("web", "dev.local/web:2", "null", "web-bad");
+  wait(1min);
+  deploy("web", "dev.local/web:1", "null", "web-good");
+  pods_start = false;
+  deploy("web", "dev.local/web:3", "null", "web-next");
+  EXPECT_EQ(split("web"), "web-good=100");
+}
+
 TEST_F(TrafficTest, APinnedRevisionThatDoesNotExistIsReportedBehindFencesAndThenRests) {
   deploy("web", "dev.local/web", "[{revisionName: web-v9, percent: 100}]");
   EXPECT_EQ(says(kind::kService, "web"), "False RevisionMissing");

@@ -16,6 +16,15 @@ bool is_current(const Revision& named, const Configuration& configuration,
              defaulted_spec(configuration.revision_template()["spec"], configuration, settings);
 }
 
+// A rollback by name makes an old Revision the latest ready one. Those that it passed over are
+// newer and may be ready still, but they were left on purpose.
+bool was_left_for(const Revision& passed_over, const Revision& chosen) {
+  const auto ready_since =
+      parse_time(find_condition(passed_over, condition::kReady)["lastTransitionTime"].str());
+  return chosen.routing_state() == routing_state::kActive && ready_since &&
+         *ready_since < chosen.last_active();
+}
+
 }  // namespace
 
 std::vector<Revision> revisions_of(View& view, const Configuration& configuration) {
@@ -47,10 +56,14 @@ std::string latest_ready_revision(View& view, const Configuration& configuration
   if (current && (serves(*current) || current->name() == configuration.latest_ready()))
     return current->name();
   std::string latest = configuration.latest_ready();
+  const Lookup incumbent = view.get(kind::kRevision.key(configuration.ns(), latest));
+  const auto qualifies = [&](const Revision& each) {
+    return serves(each) && !(incumbent.present() && was_left_for(each, Revision(*incumbent)));
+  };
   int64_t newest = 0;
   for (const Revision& each : revisions_of(view, configuration)) {
     const int64_t generation = each.configuration_generation();
-    if (generation > newest && (serves(each) || each.name() == configuration.latest_ready())) {
+    if (generation > newest && (qualifies(each) || each.name() == configuration.latest_ready())) {
       newest = generation;
       latest = each.name();
     }
