@@ -74,6 +74,7 @@ class SecondGuess {
         planner_.projection().input(seen.key.kind) == nullptr) {
       return;
     }
+    if (seen.change == Change::kDeleted && wanted(seen.key)) judge_farewell(record, seen.key);
     const Object object(Json::parse(seen.object, "managedFields"));
     const std::optional<ObjectKey> owner = object.controller_key();
     if (!owner || !(wanted(*owner) || wanted(seen.key))) return;
@@ -93,6 +94,25 @@ class SecondGuess {
       report(record, reconciler->name, *owner,
              fmt::format("would not have deleted {}, though a person may have", seen.key.text()),
              plan_of({Verb::kDelete, seen.key, "seen in the log"}), nullptr);
+    }
+  }
+
+  // An object has gone. What would its finalizer have deleted that never went?
+  void judge_farewell(const Record& record, const ObjectKey& subject) {
+    for (const Reconciler& reconciler : planner_.reconcilers()) {
+      if (reconciler.kind != subject.kind) continue;
+      for (const Action& action : plan(reconciler, subject, record.time).actions) {
+        if (action.verb != Verb::kDelete) continue;
+        const std::optional<Record> end = log_.state(action.target, log_.last());
+        const Observation* left = end ? end->as<Observation>() : nullptr;
+        if (left == nullptr || left->change == Change::kDeleted ||
+            action.body["preconditions"]["uid"] != left->uid) {
+          continue;
+        }
+        report(record, reconciler.name, subject,
+               fmt::format("would first have deleted {}, which was left", action.target.text()),
+               nullptr, plan_of(action));
+      }
     }
   }
 
