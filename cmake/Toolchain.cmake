@@ -19,6 +19,9 @@ endif()
 # With CMAKE_UNITY_BUILD, each folder is one unit. Library headers are most of the work, so a clean
 # build and clang-tidy then take a fraction of the time.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage)  # GCC takes each included source for a header
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
