@@ -6,3 +6,6 @@ logbook_library(cli USES admin api capture kube net query reconcile registry ser
 add_executable(logbook main.cc)
 target_link_libraries(logbook PRIVATE logbook_cli)
 set_target_properties(logbook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# An object file of its own, so that a test can link another in its place.
+set_source_files_properties(controllers.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
