@@ -109,11 +109,13 @@ class Manifests(ClusterTest):
                 for name in re.findall(r"logbook_\w+", rule["expr"])}
         documented = set(re.findall(r"`(logbook_\w+)",
                                     (SOURCE_DIR / "docs/operations.md").read_text()))
-        exposition = logbook.probe("/metrics")[1]
-        exposed = set(re.findall(r"^# TYPE (\w+)", exposition, re.MULTILINE))
-        self.assertEqual(used - exposed, set())
-        self.assertEqual(exposed - documented, set())
-        command("promtool", "check", "metrics", stdin=exposition)
+
+        def exposed():
+            return set(re.findall(r"^# TYPE (\w+)", logbook.probe("/metrics")[1], re.MULTILINE))
+
+        until(lambda: used <= exposed(), f"each metric that an alert uses: {sorted(used)}")
+        self.assertEqual(exposed() - documented, set())
+        command("promtool", "check", "metrics", stdin=logbook.probe("/metrics")[1])
 
     def test_the_cluster_ingress_overlay_has_the_rights_for_a_life_cycle(self):
         self.plane.kubectl("annotate", "crd/clusteringresses.networking.internal.knative.dev",
