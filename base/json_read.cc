@@ -161,7 +161,7 @@ std::string_view raw_member(std::string_view object, std::string_view key) {
   ondemand::object members = take(slicer.document().get_object());
   auto found = members.find_field_unordered(key);
   if (found.error() == simdjson::NO_SUCH_FIELD) return {};
-  return slicer.slice(take<ondemand::value>(std::move(found)));
+  return slicer.slice(take<ondemand::value>(found));
 }
 
 std::vector<std::string_view> raw_items(std::string_view array) {
@@ -169,7 +169,7 @@ std::vector<std::string_view> raw_items(std::string_view array) {
   if (array.empty() || array == "null") return items;
   Slicer slicer(array);
   for (auto item : take(slicer.document().get_array())) {
-    items.push_back(slicer.slice(take<ondemand::value>(std::move(item))));
+    items.push_back(slicer.slice(take<ondemand::value>(item)));
   }
   return items;
 }
