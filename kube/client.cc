@@ -73,11 +73,13 @@ class Client::Impl {
     const Credentials::Current& credentials = credentials_.current();
     const bool watch = handlers.lines != nullptr;
     const char* method = watch ? "WATCH" : name_of(request.method);
+    const bool writes = request.method != Method::kGet;  // a list takes as long as it is large
     net::HttpRequest http = to_http(std::move(request), credentials);
 
-    auto ended = [this, method, generation = credentials.generation,
+    auto ended = [this, method, writes, sent = loop_.uptime(), generation = credentials.generation,
                   done = std::move(handlers.ended)](net::HttpResponse response) {
       count(method, response.code);
+      if (writes) loop_.pace().server_took(loop_.uptime() - sent);
       if (response.code == 401) credentials_.refused(generation);
       done(convert(std::move(response)));
     };

@@ -11,14 +11,6 @@
 #include "net/handle.h"
 
 namespace logbook::net {
-namespace {
-
-// Waking up costs more than most events do, since the caches are cold. So under sustained load the
-// loop wakes once a beat and takes all that has come. A burst may first spend this many beats.
-constexpr Duration kBeat = 5ms;
-constexpr int kSpareBeats = 600;
-
-}  // namespace
 
 // Timers are kept here rather than in libuv, whose clock stops during a suspend, and which lets a
 // chain of zero delays starve the sockets.
@@ -38,8 +30,7 @@ struct EventLoop::Impl {
   Duration pause(Duration now) {
     const Duration next_timer = timers.empty() ? Duration::max() : timers.begin()->first.first;
     if (next_timer <= now) return {};
-    next_beat = std::clamp(next_beat + kBeat, now - kSpareBeats * kBeat, now + kBeat);
-    return std::min(next_beat, next_timer) - now;
+    return std::min(pace.next_beat(now), next_timer) - now;
   }
 
   void poll(Duration now) {
@@ -72,7 +63,7 @@ struct EventLoop::Impl {
   bool stopped = false;
   std::map<TimerKey, std::function<void()>> timers;
   uint64_t serial = 0;
-  Duration next_beat{};
+  Pace pace;
 
   std::mutex mutex;
   std::vector<std::function<void()>> posted;  // guarded by mutex
@@ -134,6 +125,8 @@ void EventLoop::run_until(const std::function<bool()>& done) {
 }
 
 void EventLoop::stop() { impl_->stopped = true; }
+
+Pace& EventLoop::pace() { return impl_->pace; }
 
 Pending EventLoop::on_signal(int signal, std::function<void()> callback) {
   using Signal = Handle<uv_signal_t, int>;

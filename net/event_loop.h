@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/loop.h"
+#include "net/pace.h"
 
 namespace logbook::net {
 
@@ -34,6 +35,8 @@ class EventLoop final : public Loop {
   void run();  // until stop() is called, or at once if it has been
   void run_until(const std::function<bool()>& done);
   void stop();
+
+  Pace& pace();
 
   // These two call back each time, until they are dropped.
   Pending on_signal(int signal, std::function<void()> callback);
