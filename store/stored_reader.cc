@@ -8,30 +8,32 @@
 namespace logbook::store {
 namespace {
 
-std::optional<std::string> value_in(const View& view, Seq first, Seq seq) {
-  return view.get(key_in(seq < first ? Table::kKept : Table::kRecords, seq));
+std::optional<std::string> value_in(const View& view, Seq seq) {
+  std::optional<std::string> value = view.get(key_in(Table::kRecords, seq));
+  if (!value) value = view.get(key_in(Table::kKept, seq));
+  return value;
 }
 
 [[noreturn]] void report_missing(const View& view, Seq seq) {
   view.report_damage(fmt::format("record {} is missing", seq));
 }
 
-const std::string& unpack(const View& view, TextCache& cache, Seq first, Seq seq,
-                          const Packed& packed, int max_depth);
+const std::string& unpack(const View& view, TextCache& cache, Seq seq, const Packed& packed,
+                          int max_depth);
 
-const std::string& load(const View& view, TextCache& cache, Seq first, Seq seq, int max_depth) {
+const std::string& load(const View& view, TextCache& cache, Seq seq, int max_depth) {
   if (const std::string* text = cache.find(seq)) return *text;
-  const auto value = value_in(view, first, seq);
+  const auto value = value_in(view, seq);
   if (!value) report_missing(view, seq);
-  return unpack(view, cache, first, seq, decode_in(view, seq, *value).text, max_depth);
+  return unpack(view, cache, seq, decode_in(view, seq, *value).text, max_depth);
 }
 
-const std::string& unpack(const View& view, TextCache& cache, Seq first, Seq seq,
-                          const Packed& packed, int max_depth) {
+const std::string& unpack(const View& view, TextCache& cache, Seq seq, const Packed& packed,
+                          int max_depth) {
   if (packed.depth > max_depth) view.report_damage(fmt::format("record {} is too deep", seq));
   if (packed.depth == 0) return cache.put(seq, std::string(packed.bytes));
   std::string_view prefix;
-  if (packed.depth > 1) prefix = load(view, cache, first, packed.base, packed.depth - 1);
+  if (packed.depth > 1) prefix = load(view, cache, packed.base, packed.depth - 1);
   try {
     return cache.put(seq, decompress(packed.bytes, prefix));
   } catch (const Error& error) {
@@ -58,8 +60,8 @@ Stored decode_in(const View& view, Seq seq, std::string_view value) {
   }
 }
 
-const std::string& text_in(const View& view, TextCache& cache, Seq first, Seq seq) {
-  return load(view, cache, first, seq, kMaxDepth);
+const std::string& text_in(const View& view, TextCache& cache, Seq seq) {
+  return load(view, cache, seq, kMaxDepth);
 }
 
 StoredReader::StoredReader(std::shared_ptr<Database> database, size_t cache_bytes)
@@ -73,7 +75,7 @@ Record StoredReader::complete(Seq seq, std::string_view value, Objects objects) 
   Stored stored = decode_in(view_, seq, value);
   const auto unpacked = [&]() -> const std::string& {
     const std::string* cached = cache_.find(seq);
-    return cached != nullptr ? *cached : unpack(view_, cache_, first_, seq, stored.text, kMaxDepth);
+    return cached != nullptr ? *cached : unpack(view_, cache_, seq, stored.text, kMaxDepth);
   };
   if (auto* seen = std::get_if<Observation>(&stored.record.body)) {
     if (objects == Objects::kWith) seen->object = unpacked();
@@ -85,7 +87,7 @@ Record StoredReader::complete(Seq seq, std::string_view value, Objects objects) 
 
 std::optional<Record> StoredReader::record(Seq seq, Objects objects) const {
   if (seq == 0 || seq > last_) return std::nullopt;
-  if (const auto value = value_in(view_, first_, seq)) return complete(seq, *value, objects);
+  if (const auto value = value_in(view_, seq)) return complete(seq, *value, objects);
   if (seq >= first_) report_missing(view_, seq);
   return std::nullopt;
 }
@@ -194,7 +196,7 @@ void StoredReader::unfold(const Scope& scope, Seq at,
   };
   const Seq epoch = epoch_at(at);
   for (const Seq seq : epoch_state(epoch, scope)) {
-    const auto value = value_in(view_, first_, seq);
+    const auto value = value_in(view_, seq);
     if (!value) report_missing(view_, seq);
     take(seq, *value);
   }

@@ -15,7 +15,7 @@ Seq first_in(const View& view);
 // Decodes a record's value, and reports a failure as damage.
 Stored decode_in(const View& view, Seq seq, std::string_view value);
 // The text of a record that must exist. It lasts until the cache next changes.
-const std::string& text_in(const View& view, TextCache& cache, Seq first, Seq seq);
+const std::string& text_in(const View& view, TextCache& cache, Seq seq);
 
 // The Reader of a snapshot of the database.
 class StoredReader final : public Reader {
@@ -47,7 +47,7 @@ class StoredReader final : public Reader {
   void unfold(const Scope& scope, Seq at, const std::function<void(Stored&)>& visit) const;
   // That state's observations, by Name.
   std::map<std::string, Seq> alive(const Scope& scope, Seq at) const;
-  const std::string& text(Seq seq) const { return text_in(view_, cache_, first_, seq); }
+  const std::string& text(Seq seq) const { return text_in(view_, cache_, seq); }
 
  private:
   using ValueVisitor = std::function<bool(Seq, std::string_view)>;

@@ -279,8 +279,7 @@ const std::string* Writer::text(Seq seq) {
   }
   try {
     const View now(database_, View::As::kOfNow);  // retention may be moving the chain
-    const Seq first = first_in(now);
-    return &text_in(now, texts_, first, seq);
+    return &text_in(now, texts_, seq);
   } catch (const Error& error) {
     fail(error);
     return nullptr;
