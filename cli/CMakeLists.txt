@@ -5,6 +5,10 @@ logbook_library(cli USES admin api capture kube net query reconcile registry ser
 
 add_executable(logbook main.cc)
 target_link_libraries(logbook PRIVATE logbook_cli)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")  # a sanitizer brings its own allocator
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(logbook PRIVATE PkgConfig::jemalloc)
+endif()
 set_target_properties(logbook PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # An object file of its own, so that a test can link another in its place.

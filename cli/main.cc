@@ -7,6 +7,10 @@
 #include "cli/parser.h"
 #include "cli/terminal.h"
 
+// jemalloc reads its options here. One thread does most of the work, so more arenas only hold on to
+// more memory.
+extern "C" const char* const malloc_conf = "narenas:1,dirty_decay_ms:1000";
+
 namespace logbook::cli {
 namespace {
 
