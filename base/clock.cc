@@ -23,7 +23,11 @@ std::string format_time(Time time, int digits) {
 
 std::optional<Time> parse_time(std::string_view rfc3339) {
   absl::Time time;
-  if (!absl::ParseTime(absl::RFC3339_full, std::string(rfc3339), &time, nullptr) ||
+  const auto parses = [&](const char* format) {
+    return absl::ParseTime(format, std::string(rfc3339), &time, nullptr);
+  };
+  // The RFC allows a space for the T, and `date --rfc-3339` writes one.
+  if (!(parses(absl::RFC3339_full) || parses("%Y-%m-%d %H:%M:%E*S%Ez")) ||
       absl::AbsDuration(time - absl::UnixEpoch()) > 30 * kLongest) {
     return std::nullopt;
   }

@@ -84,6 +84,7 @@ TEST(Clock, ReadsAndWritesAsKubernetesDoes) {
   EXPECT_EQ(format_time(*parse_time("2026-01-02T04:04:05.5+01:00")), "2026-01-02T03:04:05Z");
   EXPECT_EQ(parse_duration("1h30m"), 90min);
   EXPECT_EQ(parse_duration("inf"), std::nullopt);
+  EXPECT_EQ(format_time(*parse_time("2026-01-02 04:04:05+01:00")), "2026-01-02T03:04:05Z");
   EXPECT_EQ(parse_time("infinite-future"), std::nullopt);
 }
 
