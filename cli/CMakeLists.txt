@@ -5,7 +5,7 @@ logbook_library(cli USES admin api capture kube net query reconcile registry ser
 
 add_executable(logbook main.cc)
 target_link_libraries(logbook PRIVATE logbook_cli)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")  # a sanitizer brings its own allocator
+if(NOT LOGBOOK_SANITIZED)  # a sanitizer brings its own allocator
   pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
   target_link_libraries(logbook PRIVATE PkgConfig::jemalloc)
 endif()

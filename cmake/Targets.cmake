@@ -20,6 +20,9 @@ function(logbook_test name)
   target_compile_options(${name}_test PRIVATE -O0)  # test code is mostly macros: slow to optimise
   target_compile_definitions(${name}_test PRIVATE LOGBOOK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name}_test PRIVATE ${ARG_USES} ${ARG_LINKS} GTest::gtest_main GTest::gmock)
-  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  if(LOGBOOK_SANITIZED)  # its frames are several times larger, and tests nest JSON to the limit
+    set(launcher prlimit --stack=67108864)
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${name}_test> --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
 endfunction()

@@ -18,6 +18,10 @@ add_custom_command(
 
 add_library(logbook_proto STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc ${health}.pb.cc)
 target_compile_options(logbook_proto PRIVATE -w -O1)  # generated, and slow to optimise further
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  # Protobuf's headers would give its maps two more members than its compiled library has.
+  target_compile_options(logbook_proto PUBLIC -U__SANITIZE_THREAD__)
+endif()
 set_target_properties(logbook_proto PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(logbook_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(logbook_proto PUBLIC protobuf::libprotobuf PkgConfig::grpc)

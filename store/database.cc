@@ -249,7 +249,8 @@ void Database::verify_checksums() {
 
 bool Database::close() {
   if (!closing_.exchange(true)) db_->DisableManualCompaction();
-  const std::unique_lock exclusive(in_use_, 200ms);
+  // By the wall clock, since ThreadSanitizer does not see a lock that waits by the steady one.
+  const std::unique_lock exclusive(in_use_, std::chrono::system_clock::now() + 200ms);
   if (!exclusive) return false;
   const std::lock_guard lock(mutex_);
   for (const rocksdb::Snapshot* snapshot : snapshots_) db_->ReleaseSnapshot(snapshot);
