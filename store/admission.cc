@@ -63,7 +63,20 @@ class Admission {
     return succeed_head();
   }
 
+  // A slow answer may show an object that came and went inside a hole. No event will end it.
+  bool is_overtaken_answer() const {
+    if (trust_ != Trust::kSnapshot || deletion() ||
+        (seen_.source != Observation::Source::kFence &&
+         seen_.source != Observation::Source::kReply)) {
+      return false;
+    }
+    std::optional<Cursor> cursor = log_.cursor(seen_.key.kind, seen_.key.ns);
+    if (!cursor) cursor = log_.cursor(seen_.key.kind, "");
+    return cursor && std::is_lteq(compare_versions(version(), cursor->resource_version));
+  }
+
   Journal::Imported judge_under_free_name() {
+    if (is_overtaken_answer()) return keep_as_history();
     if (!find_floor()) return stage();
     if (older(version(), floor_) || (version() == floor_ && seen_.uid.empty() && !floor_.empty())) {
       return keep_as_history();

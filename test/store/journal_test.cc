@@ -74,6 +74,23 @@ TEST_F(JournalTest, AnEarlierUidDoesNotTakeANameThatALaterOneHasLeft) {
   EXPECT_EQ(state(), "");
 }
 
+TEST_F(JournalTest, AnAnswerThatAListHasOvertakenRevivesNothing) {
+  journal->observe({}, Cursor{"Pod", "", "30", now});
+  reply("a", 19);
+  see(Change::kModified, Source::kFence, pod("web", "b", 30));
+  EXPECT_EQ(state(), "");
+  reply("c", 31);
+  EXPECT_EQ(logged(), "[+a19] [+b30] +c31");
+}
+
+TEST_F(JournalTest, ANamespacesOwnCursorSaysWhichAnswersAreOvertaken) {
+  journal->observe({}, Cursor{"Pod", "bank", "90", now});
+  journal->observe({}, Cursor{"Pod", "shop", "30", now});
+  reply("a", 19);
+  reply("b", 31);
+  EXPECT_EQ(logged(), "[+a19] +b31");
+}
+
 TEST_F(JournalTest, ADeletionWithNoVersionEndsItsOwnUidOnly) {
   watch(Change::kAdded, "b", 5);
   see(Change::kDeleted, Source::kReply, pod("web", "a", 0));
