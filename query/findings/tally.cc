@@ -12,6 +12,9 @@ namespace {
 
 // Half the pace of a hot loop, since a stretch can be half a minute.
 constexpr uint32_t kBusyVersions = 10;
+// These bound a count's memory and its time. What is left waits for the next count.
+constexpr size_t kMostNamesAStretch = 10'000;
+constexpr int kMostStretchesACount = 5;
 
 // A stretch of the log, read without its objects.
 class Stretch {
@@ -21,7 +24,7 @@ class Stretch {
       const Observation* seen = record.as<Observation>();
       if (seen != nullptr && !is_heartbeat(seen->key.kind)) add(record.seq, *seen);
       end_ = record.seq;
-      return names_.size() + deletions_.size() < Tally::kMostNamesAtOnce;
+      return names_.size() + deletions_.size() < kMostNamesAStretch;
     });
   }
 
@@ -107,10 +110,15 @@ bool stands(Finding::Type type) {
 std::array<size_t, kFindingTypes.size()> Tally::count(const Reader& log, Time now) {
   if (read_to_ > log.last()) read_to_ = 0;  // a log that was replaced starts its numbers again
   const Seq after = std::max(read_to_, log.position_at(now - kWindow));
-  const Stretch stretch(log, after, log.position_at(now - kDefaultPatience));
-  read_to_ = stretch.end();
+  const Seq due = log.position_at(now - kDefaultPatience);
+  read_to_ = after;
+  std::set<ObjectKey> suspects;
+  for (int count = 0; count < kMostStretchesACount && read_to_ < due; ++count) {
+    const Stretch stretch(log, read_to_, due);
+    read_to_ = stretch.end();
+    suspects.merge(stretch.suspects());
+  }
 
-  std::set<ObjectKey> suspects = stretch.suspects();
   std::erase_if(found_, [&](const auto& entry) {
     const auto& [type, key] = entry.first;
     if (stands(type)) suspects.insert(key);

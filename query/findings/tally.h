@@ -13,7 +13,6 @@ namespace logbook::query {
 class Tally {
  public:
   static constexpr Duration kWindow = 1h;
-  static constexpr size_t kMostNamesAtOnce = 50'000;  // the rest wait for the next count
 
   // By Finding::Type.
   std::array<size_t, kFindingTypes.size()> count(const Reader& log, Time now);
