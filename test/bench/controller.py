@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from rig import LOGBOOK, SYSTEM_NAMESPACE, Cluster, Event, Logbook, Process, is_ready, service
 from rig.kinds import Kind, crd
 
+from .pace import reference_task
 from .report import Figures, seconds
 
 NAMESPACE = "burst"
@@ -66,7 +67,7 @@ def _ready_times(events: list[Event]) -> dict[str, float]:
 
 def burst(count: int, command: Sequence[str] = (), verbose: bool = False) -> Burst:
     """Creates `count` Services, and deletes them all once they are Ready."""
-    with _warm_controller(command) as (cluster, controller):
+    with _warm_controller(command) as (cluster, controller), reference_task() as reference_ms:
         kube, seen = cluster.kube.within(NAMESPACE), cluster.witness.within(NAMESPACE)
         names = [f"app-{n}" for n in range(count)]
         marks = [len(cluster.plane.requests())]
@@ -109,6 +110,7 @@ def burst(count: int, command: Sequence[str] = (), verbose: bool = False) -> Bur
             "CPU, s": cpu_s,
             "CPU a Service, ms": 1000 * cpu_s / count,
             "Peak memory, MiB": controller.peak_memory_mib(),
+            "A fixed reference task meanwhile, ms": reference_ms(),
         }
         replay = {}
         if isinstance(controller, Logbook):
