@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -61,6 +62,7 @@ rocksdb::Options tuned(size_t cache_bytes) {
   options.compression_opts.level = 1;
   options.write_buffer_size = 4 << 20;
   options.arena_block_size = 128 << 10;
+  options.disable_auto_compactions = true;
   options.level0_file_num_compaction_trigger = 8;
   options.level_compaction_dynamic_level_bytes = true;
   options.max_bytes_for_level_base = 32 << 20;
@@ -215,6 +217,12 @@ void Database::compact(const Range& range) {
   require(db_->CompactRange(options, &from, &to), "compact");
 }
 
+void Database::allow_compaction(bool allowed) {
+  if (std::exchange(compaction_allowed_, allowed) == allowed) return;
+  const auto lock = enter();
+  require(db_->SetOptions({{"disable_auto_compactions", allowed ? "false" : "true"}}), "tune");
+}
+
 void Database::discard(std::function<bool(std::string_view)> is_garbage) {
   const auto entered = enter();
   const rocksdb::SequenceNumber now = db_->GetLatestSequenceNumber();
@@ -231,6 +239,15 @@ uint64_t Database::approximate_bytes(const Range& range) {
   uint64_t bytes = 0;
   require(db_->GetApproximateSizes(&keys, 1, &bytes), "measure");
   return bytes;
+}
+
+std::set<std::string> Database::tables() {
+  const auto lock = enter();
+  std::vector<rocksdb::LiveFileMetaData> files;
+  db_->GetLiveFilesMetaData(&files);
+  std::set<std::string> names;
+  for (const rocksdb::LiveFileMetaData& file : files) names.insert(file.relative_filename);
+  return names;
 }
 
 void Database::checkpoint(const std::string& target) {

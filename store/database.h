@@ -61,10 +61,15 @@ class Database {
   // Moves the write-ahead log into table files, which are compressed.
   void flush();
   void compact(const Range& range);
+  // Whether RocksDB may start compactions of its own. It may not until told so, since their copies
+  // would take the last room on a full disk. For the writer's thread.
+  void allow_compaction(bool allowed);
   // From now on compaction drops the keys that `is_garbage` names, which takes no room to arrange.
   // Snapshots would lose them too, so this waits a moment for those that exist, or does nothing.
   void discard(std::function<bool(std::string_view key)> is_garbage);
   uint64_t approximate_bytes(const Range& range);
+  // The names of the table files that the manifest lists.
+  std::set<std::string> tables();
   void checkpoint(const std::string& target);
   void verify_checksums();
   // Returns false if a long call is still inside. No new one gets in either way.
@@ -88,6 +93,7 @@ class Database {
   const Access access_;
   const std::shared_ptr<std::atomic<bool>> lost_tail_ = std::make_shared<std::atomic<bool>>();
   const std::shared_ptr<Filters> filters_;
+  bool compaction_allowed_ = false;
   std::atomic<bool> closing_ = false;
   std::shared_timed_mutex in_use_;
   std::unique_ptr<rocksdb::DB> db_;  // guarded by in_use_

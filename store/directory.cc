@@ -52,6 +52,7 @@ Directory::Directory(std::string path, Log::Mode mode, rocksdb::Env* env)
     } else {
       lock();
       open_for_writing();
+      database_->allow_compaction(true);  // otherwise Upkeep does, when it has seen room
     }
   } catch (const Error& error) {
     if (mode_ == Log::Mode::kKeepGoing && error.code() != Error::kInvalid) {
@@ -154,6 +155,22 @@ void Directory::open_for_writing() {
       env_, path_, fresh ? Database::Access::kCreate : Database::Access::kWrite, cache_bytes()));
 }
 
+// A flush or compaction that broke off leaves a file, which may be what fills the disk. RocksDB
+// deletes it only after it has written a new manifest, for which there is then no room.
+void Directory::fall_back_to_reading() {
+  open_for_reading();
+  const std::shared_ptr<Database> opened = database();
+  if (!opened) return;
+  const std::set<std::string> listed = opened->tables();
+  const auto files = files_in(env_, path_);
+  for (const auto& [name, bytes] : files) {
+    if (is_manifest(name)) sync_file(env_, file(name));  // or a power cut could list others
+  }
+  for (const auto& [name, bytes] : files) {
+    if (name.ends_with(".sst") && !listed.contains(name)) env_->DeleteFile(file(name));
+  }
+}
+
 void Directory::publish(std::shared_ptr<Database> database) {
   if (database->lost_tail()) {
     logging::warn("the newest records in {} are damaged, and are left out", path_);
@@ -172,8 +189,7 @@ void Directory::reopen() {
     if (damage.empty()) write_filler(env_, file(kProbe), kProbeBytes);
     env_->DeleteFile(file(kProbe));
   } catch (const Error&) {
-    // Closing deletes what a failed flush or compaction left, which may be what fills the disk.
-    if (!discard_damaged() && (!old || (old->writable() && old->close()))) open_for_reading();
+    if (!discard_damaged() && (!old || (old->writable() && old->close()))) fall_back_to_reading();
     throw;
   }
   if (old && !old->close()) throw Error(Error::kUnavailable, "the log is still being read");
@@ -182,7 +198,7 @@ void Directory::reopen() {
     open_for_writing();
   } catch (const Error& error) {
     if (error.code() != Error::kCorrupt) {
-      open_for_reading();
+      fall_back_to_reading();
       throw;
     }
     logging::error("{}", error.what());

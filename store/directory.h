@@ -59,6 +59,7 @@ class Directory {
   void lock();
   void open_for_reading();
   void open_for_writing();
+  void fall_back_to_reading();
   void set_aside();
   void publish(std::shared_ptr<Database> database);
 

@@ -79,6 +79,12 @@ void write_filler(rocksdb::Env* env, const std::string& path, uint64_t bytes) {
   }
 }
 
+void sync_file(rocksdb::Env* env, const std::string& path) {
+  std::unique_ptr<rocksdb::RandomRWFile> file;
+  check(env->NewRandomRWFile(path, &file, {}), "sync " + path);
+  check(file->Sync(), "sync " + path);
+}
+
 void move_unshared(rocksdb::Env* env, const std::string& from, const std::string& to) {
   if (uint64_t links = 0; env->NumFileLinks(from, &links).ok() && links == 1) {
     check(env->RenameFile(from, to), "move " + from);

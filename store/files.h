@@ -20,6 +20,7 @@ bool make_directory(rocksdb::Env* env, const std::string& directory);
 bool remove_directory(rocksdb::Env* env, const std::string& directory);
 // Writes a file that takes this much disk, even where the file system compresses.
 void write_filler(rocksdb::Env* env, const std::string& path, uint64_t bytes);
+void sync_file(rocksdb::Env* env, const std::string& path);
 // Moves a file so that it shares its blocks with no other.
 void move_unshared(rocksdb::Env* env, const std::string& from, const std::string& to);
 

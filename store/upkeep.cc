@@ -76,6 +76,7 @@ void Upkeep::tend(Writer& writer, Time now) try {
   }
 
   Trim goal = size_limit(bytes);
+  directory_.database()->allow_compaction(!goal.short_of_room);
   const bool too_big = goal.max_bytes > 0 && bytes > goal.max_bytes;
   const Writer::Epoch epoch = writer.epoch();
   const bool old_epoch = retention_.max_age > Duration::zero() &&

@@ -37,7 +37,9 @@ class DiskTest : public StoreTest {
   std::map<std::string, uintmax_t> files() const {
     std::map<std::string, uintmax_t> sizes;
     for (const auto& file : fs::directory_iterator(directory)) {
-      sizes[file.path()] = file.is_regular_file() ? file.file_size() : 0;
+      std::error_code error;  // a directory, or a file that a compaction has just deleted
+      const uintmax_t bytes = file.file_size(error);
+      sizes[file.path()] = error ? 0 : bytes;
     }
     return sizes;
   }
@@ -225,6 +227,37 @@ TEST_F(DiskTest, OldHistoryGivesWayWhenAnotherFillsTheDisk) {
   EXPECT_FALSE(log->stats().degraded);
   EXPECT_LT(log->stats().bytes, full / 2);
   EXPECT_EQ(log->verify().live_objects, 10);
+}
+
+TEST_F(DiskTest, WhatABrokenOffCompactionLeftDoesNotKeepTheDiskFull) {
+  open();
+  churn(100);
+  const auto records = all_records(*log->read());
+  crash();
+  std::ofstream(directory + "/000999.sst") << std::string(4 << 20, 'x');
+  uint64_t full = 0;
+  for (const auto& [name, bytes] : files()) full += bytes;
+  disk.resize(full);
+  open(Log::Mode::kKeepGoing);
+  tick_until_reset();
+  EXPECT_FALSE(log->stats().degraded);
+  EXPECT_FALSE(fs::exists(directory + "/000999.sst"));
+  EXPECT_THAT(all_records(*log->read()), testing::IsSupersetOf(records));
+}
+
+TEST_F(DiskTest, RoutineCompactionWaitsForRoom) {
+  const auto tables = [&] {
+    return std::ranges::count_if(files(), [](auto& each) { return each.first.ends_with(".sst"); });
+  };
+  for (int round = 0; round < 12; ++round) open(Log::Mode::kKeepGoing), churn(10);
+  open(Log::Mode::kKeepGoing);
+  disk.resize(log->stats().bytes + (200 << 10));
+  for (int i = 0; i < 10; ++i) tick(), std::this_thread::sleep_for(10ms);
+  EXPECT_EQ(tables(), 12);
+  disk.resize(1 << 30);
+  tick();
+  for (int i = 0; i < 6000 && tables() >= 12; ++i) std::this_thread::sleep_for(10ms);
+  EXPECT_LT(tables(), 12);
 }
 
 TEST_F(DiskTest, AWriterThatNeedNotGoOnThrowsOnAFullDisk) {
