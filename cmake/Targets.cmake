@@ -24,5 +24,6 @@ function(logbook_test name)
     set(launcher prlimit --stack=67108864)
   endif()
   add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${name}_test> --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600
+                       ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_BINARY_DIR}/tools)
 endfunction()
