@@ -20,6 +20,7 @@ class Planner {
   const Controller& controller() const { return controller_; }
   const Projection& projection() const { return projection_; }
   std::vector<Topic> apply(const Record& record) { return projection_.apply(record); }
+  void apply(Projection::Update update) { projection_.apply(std::move(update)); }
   // The living object of that name, if its kind is an input. This notes no read.
   std::optional<Object> peek(const ObjectKey& key) const;
 

@@ -55,39 +55,55 @@ void Projection::remember(Seq seq, Json json) const {
   parsed_[seq % kParsedSlots] = {seq, std::move(json)};
 }
 
-std::vector<Topic> Projection::apply(const Record& record) {
+std::optional<Projection::Update> Projection::prepare(const Record& record) const {
   const auto* seen = record.as<Observation>();
-  if (seen == nullptr || seen->late) return {};
+  if (seen == nullptr || seen->late) return std::nullopt;
   const Input* wanted = input(seen->key.kind);
-  if (wanted == nullptr || (!wanted->ns.empty() && wanted->ns != seen->key.ns)) return {};
+  if (wanted == nullptr || (!wanted->ns.empty() && wanted->ns != seen->key.ns)) return std::nullopt;
 
   Json json;
   if (seen->change != Observation::Change::kDeleted) {
     json = Json::parse(seen->object, wanted->managed_fields ? "" : "managedFields");
     if (wanted->trim) json = wanted->trim(std::move(json));
   }
-  const Entry* known = entry(seen->key);
-  const bool was_alive = known != nullptr && !known->deleted;
-  if (json.is_null() && !was_alive) return {};
+  if (json.is_null()) return Update{seen->key, {}, {.seq = record.seq, .deleted = true}};
+  Entry entry{.seq = record.seq, .born = record.seq, .text = json.dump()};
+  if (wanted->index) entry.terms = wanted->index(Object(json));
+  return Update{seen->key, std::move(json), std::move(entry)};
+}
 
-  std::vector<Topic> topics{object_topic(seen->key)};
-  Entry& stored = entries_[seen->key];
-  const Json before = was_alive ? object(stored).json() : Json();
+std::vector<Topic> Projection::apply(const Record& record) {
+  std::optional<Update> update = prepare(record);
+  return update ? apply(std::move(*update)) : std::vector<Topic>();
+}
+
+std::vector<Topic> Projection::apply(Update update) {
+  auto place = entries_.lower_bound(update.key);
+  const bool was_alive =
+      place != entries_.end() && place->first == update.key && !place->second.deleted;
+  if (update.entry.deleted && !was_alive) return {};
+
+  std::vector<Topic> topics{object_topic(update.key)};
+  if (!was_alive) place = entries_.try_emplace(place, update.key);
+  Entry& stored = place->second;
+  bool same = false;
+  if (was_alive && !update.entry.deleted) {
+    const Object before = object(stored);
+    if (before.uid() == Object(update.json).uid()) update.entry.born = stored.born;
+    same = same_but_for_version(before.json(), update.json);
+  }
   if (was_alive) {
     parsed_[stored.seq % kParsedSlots] = {};
-    index(seen->key, stored, false, topics);
+    index(update.key, stored, false, topics);
   }
-  if (json.is_null()) {
-    stored = {.seq = record.seq, .deleted = true};
-    bury(seen->key, record.seq);
+  stored = std::move(update.entry);
+  if (stored.deleted) {
+    bury(update.key, stored.seq);
     return topics;
   }
-  const bool same_life = was_alive && before["metadata"]["uid"] == seen->uid;
-  stored = {.seq = record.seq, .born = same_life ? stored.born : record.seq, .text = json.dump()};
-  if (wanted->index) stored.terms = wanted->index(Object(json));
-  index(seen->key, stored, true, topics);
-  if (same_life && same_but_for_version(before, json)) topics.clear();
-  remember(record.seq, std::move(json));
+  index(update.key, stored, true, topics);
+  remember(stored.seq, std::move(update.json));
+  if (same) topics.clear();
   return topics;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -32,9 +33,19 @@ class Projection {
     std::vector<std::string> terms;
   };
 
+  // An observation of an input, reduced to what is kept of it.
+  struct Update {
+    ObjectKey key;
+    Json json;  // null if the object is deleted or hidden
+    Entry entry;
+  };
+
   explicit Projection(std::vector<Input> inputs);
 
-  // Returns the topics whose answers changed.
+  // None if the record changes no input. It reads no state, so it may run beside any other call.
+  std::optional<Update> prepare(const Record& record) const;
+  // These return the topics whose answers changed.
+  std::vector<Topic> apply(Update update);
   std::vector<Topic> apply(const Record& record);
 
   const std::vector<Input>& inputs() const { return inputs_; }
@@ -53,7 +64,7 @@ class Projection {
   void bury(const ObjectKey& key, Seq seq);
   void remember(Seq seq, Json json) const;
 
-  std::vector<Input> inputs_;
+  const std::vector<Input> inputs_;
   std::map<ObjectKey, Entry> entries_;
   std::unordered_map<Topic, std::set<std::string>> names_by_term_;
   std::deque<std::pair<ObjectKey, Seq>> tombstones_;  // oldest first

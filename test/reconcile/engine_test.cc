@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <span>
+
 #include "reconcile/replay.h"
 #include "test/reconcile/engine_fixture.h"
 #include "test/unfenced/without_fences.h"
@@ -296,6 +299,23 @@ TEST_F(Replaying, TheSameBuildMatchesFromAnyPosition) {
 TEST_F(Replaying, AChangedBuildShowsWhereItDiffers) {
   replay_with(without_fences(controller, [](const Action&) { return true; }));
   EXPECT_EQ(summaries, std::vector<std::string>(2, "plans otherwise: create " + kChild.text()));
+}
+
+TEST_F(Replaying, ALongLogGivesItsDifferencesInOrderAndStopsWhenAsked) {
+  const uint64_t matching = replay_with(controller).decisions;
+  std::vector<Seq> strays;
+  while (strays.size() < 2000) strays.push_back(journal.append(Decision{.reconciler = "retired"}));
+  for (const size_t wanted : {1, 700, 2000}) {
+    std::vector<Seq> told;
+    note = [&](const Difference& difference) {
+      told.push_back(difference.seq);
+      return told.size() < wanted;
+    };
+    const ReplayTotals totals = replay_with(controller);
+    EXPECT_TRUE(std::ranges::equal(told, std::span(strays).first(wanted)));
+    EXPECT_EQ(totals.differences, wanted);
+    EXPECT_EQ(totals.decisions, matching + wanted);
+  }
 }
 
 TEST_F(Replaying, AnotherControllersResurrectionIsCalledOut) {
