@@ -82,8 +82,6 @@ build() {
   if [[ ! -f $LOGBOOK_BUILD_DIR/cmake_install.cmake ]]; then
     CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$LOGBOOK_BUILD_DIR" -DCMAKE_UNITY_BUILD=ON >&2
   fi
-  # The tests look here after PATH, so that ctest also works when run by hand.
-  ln -sfn "$cache/bin" "$LOGBOOK_BUILD_DIR/tools"
   say "Building $1"
   cmake --build "$LOGBOOK_BUILD_DIR" --parallel "$(nproc)" --target "$1" >&2
 }
