@@ -15,7 +15,8 @@ namespace {
 
 constexpr Duration kInterval = 30s;
 constexpr Duration kLongestInterval = 5min;
-constexpr int kRestPerWork = 50;  // so that counting takes at most a fiftieth of a core
+constexpr int kRestPerWork = 200;        // so that counting takes about half a percent of a core
+constexpr size_t kCacheBytes = 1 << 20;  // it reads few things twice
 
 void publish(const std::array<size_t, query::kFindingTypes.size()>& counts) {
   for (size_t type = 0; type < counts.size(); ++type) {
@@ -41,7 +42,9 @@ std::jthread keep_findings_metric(const Log& log) {
         query::Admission admission(query::Budget::of_process(),
                                    {[&] { return stop.stop_requested(); }});
         const Time began = wall_time();
-        publish(tally.count(*log.read(admission.read_options()), wall_time()));
+        ReadOptions options = admission.read_options();
+        options.cache_bytes = kCacheBytes;
+        publish(tally.count(*log.read(std::move(options)), wall_time()));
         rest = std::clamp(kRestPerWork * (wall_time() - began), kInterval, kLongestInterval);
       } catch (const std::exception& error) {
         if (!stop.stop_requested())

@@ -26,6 +26,7 @@ constexpr int kShortestPingIntervalMs = 5000;
 constexpr int kPingIntervalMs = 60'000;  // so that a follower whose machine has gone frees its seat
 constexpr int kLargestRequestBytes = 64 << 10;
 constexpr size_t kLongestErrorBytes = 2000;  // it travels in a header
+constexpr Duration kQuickRun = 2ms;
 
 grpc::Status guarded(const std::function<void()>& work) {
   const auto failure = [](grpc::StatusCode code, const std::exception& error) {
@@ -94,8 +95,18 @@ class Service final : public v1::Logbook::Service {
   template <typename Request, typename Response>
   void serve(grpc::ServerContext& context, const Request& request,
              grpc::ServerWriter<Response>& writer) {
+    bool following = false;
+    if constexpr (requires { request.follow(); }) following = request.follow();
+    std::chrono::steady_clock::time_point last_sent;
     const Send<Response> send = [&](const Response& response) {
-      return query::Admission::send([&] { return writer.Write(response); });
+      // A quick run of messages shares its packets. A follower's last one could wait for ever.
+      grpc::WriteOptions options;
+      if (!following && std::chrono::steady_clock::now() - last_sent < kQuickRun) {
+        options.set_buffer_hint();
+      }
+      const bool sent = query::Admission::send([&] { return writer.Write(response, options); });
+      last_sent = std::chrono::steady_clock::now();
+      return sent;
     };
     serve(context, request, send);
   }

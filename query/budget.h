@@ -21,7 +21,7 @@ class Budget {
  public:
   struct Limits {
     size_t total_bytes = 384 << 20;
-    // What a question gets on admission: its Reader's cache, and a few objects at a time.
+    // What a question gets on admission: its Reader's two caches, and a few objects at a time.
     size_t share_bytes = 16 << 20;
     size_t cache_bytes = 4 << 20;
     // Admissions leave this much for the questions that are under way to grow into.

@@ -257,6 +257,8 @@ bool Task::admit(const Fence::Step& step, const Fence* passed) {
 }
 
 void Task::send(const Steps& steps) {
+  // So that a crash leaves no action without the decision that explains it.
+  if (!steps.empty()) engine_.journal.flush();
   for (const Fence::Step& step : steps) {
     if (!is_write(step)) {
       perform(step);

@@ -4,6 +4,8 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/compaction_filter.h>
 #include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
@@ -15,13 +17,12 @@
 #include "base/logging.h"
 #include "logbook/time.h"
 #include "store/checkpoint.h"
+#include "store/format.h"
 
 namespace logbook::store {
 namespace {
 
-constexpr size_t kFirstPageEntries = 16;
-constexpr size_t kMaxPageEntries = 1024;
-constexpr size_t kMaxPageBytes = 256 << 10;
+constexpr size_t kMaxBatchBytes = 256 << 10;
 
 // Takes the place of RocksDB's LOG file, which would grow beside the data.
 class Listener : public rocksdb::Logger {
@@ -47,6 +48,17 @@ class Listener : public rocksdb::Logger {
   std::shared_ptr<std::atomic<bool>> lost_tail_;
 };
 
+// A table file notes the name, and its filter is used only under that name. So a change to
+// group_of() needs a new one.
+class Groups : public rocksdb::SliceTransform {
+ public:
+  const char* Name() const override { return "logbook.groups.1"; }
+  rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
+    return group_of(key.ToStringView());
+  }
+  bool InDomain(const rocksdb::Slice& key) const override { return !Transform(key).empty(); }
+};
+
 // Memory is two write buffers and the cache, however large the log: indexes live in the cache.
 rocksdb::Options tuned(size_t cache_bytes) {
   rocksdb::BlockBasedTableOptions table;
@@ -55,10 +67,15 @@ rocksdb::Options tuned(size_t cache_bytes) {
   table.block_restart_interval = 64;
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.whole_key_filtering = false;
+  table.partition_filters = true;
   table.format_version = 5;  // pinned, so that a newer RocksDB writes what an older one reads
 
   rocksdb::Options options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.prefix_extractor = std::make_shared<Groups>();
+  options.memtable_prefix_bloom_size_ratio = 0.02;
   options.compression = rocksdb::kZSTD;
   options.compression_opts.level = 1;
   options.write_buffer_size = 4 << 20;
@@ -185,13 +202,15 @@ std::string Database::damage() const {
   return damage_;
 }
 
-void Database::write(const Batch& batch) {
+void Database::write_all(const std::vector<const Batch*>& batches) {
   rocksdb::WriteBatch changes(1024);
-  for (const std::string& key : batch.deletes) require(changes.Delete(key), "write");
-  for (const auto& [from, to] : batch.range_deletes) {
-    require(changes.DeleteRange(from, to), "write");
+  for (const Batch* batch : batches) {
+    for (const std::string& key : batch->deletes) require(changes.Delete(key), "write");
+    for (const auto& [from, to] : batch->range_deletes) {
+      require(changes.DeleteRange(from, to), "write");
+    }
+    for (const auto& [key, value] : batch->puts) require(changes.Put(key, value), "write");
   }
-  for (const auto& [key, value] : batch.puts) require(changes.Put(key, value), "write");
   const auto lock = enter();
   require(db_->Write({}, &changes), "write");
 }
@@ -301,91 +320,12 @@ bool Database::close() {
 void BatchWriter::put(Entry entry) {
   bytes_ += entry.key.size() + entry.value.size();
   batch_.puts.push_back(std::move(entry));
-  if (bytes_ >= kMaxPageBytes) flush();
+  if (bytes_ >= kMaxBatchBytes) flush();
 }
 
 void BatchWriter::flush() {
   bytes_ = 0;
   if (batch_.size() > 0) database_.write(std::exchange(batch_, {}));
-}
-
-View::View(std::shared_ptr<Database> database, As as, std::function<void()> check)
-    : database_(std::move(database)), check_(std::move(check)) {
-  if (!database_ || as == As::kItChanges) return;
-  const auto entered = database_->enter();
-  const std::lock_guard lock(database_->mutex_);
-  snapshot_ = database_->db_->GetSnapshot();
-  database_->snapshots_.insert(snapshot_);
-}
-
-View::~View() {
-  if (snapshot_ == nullptr) return;
-  const std::lock_guard lock(database_->mutex_);
-  if (database_->snapshots_.erase(snapshot_) > 0) database_->db_->ReleaseSnapshot(snapshot_);
-  database_->released_.notify_all();
-}
-
-std::optional<std::string> View::get(std::string_view key) const {
-  if (!database_) return std::nullopt;
-  if (check_) check_();
-  const auto lock = database_->enter();
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot_;
-  std::string value;
-  const rocksdb::Status status = database_->db_->Get(options, key, &value);
-  if (status.IsNotFound()) return std::nullopt;
-  database_->require(status, "read");
-  return value;
-}
-
-std::vector<Entry> View::page(const Range& range, size_t count, bool backward) const {
-  std::vector<Entry> entries;
-  if (!database_ || range.from >= range.to) return entries;
-  if (check_) check_();
-  const auto lock = database_->enter();
-  const rocksdb::Slice from(range.from);
-  const rocksdb::Slice to(range.to);
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot_;
-  options.iterate_lower_bound = &from;
-  options.iterate_upper_bound = &to;
-  const std::unique_ptr<rocksdb::Iterator> at(database_->db_->NewIterator(options));
-  backward ? at->SeekToLast() : at->Seek(from);
-  for (size_t bytes = 0; at->Valid(); backward ? at->Prev() : at->Next()) {
-    entries.push_back({at->key().ToString(), at->value().ToString()});
-    bytes += at->value().size();
-    if (entries.size() == count || bytes >= kMaxPageBytes) break;
-  }
-  database_->require(at->status(), "read");
-  return entries;
-}
-
-std::optional<Entry> View::first(const Range& range) const {
-  std::vector<Entry> found = page(range, 1, false);
-  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
-}
-
-std::optional<Entry> View::last(const Range& range) const {
-  std::vector<Entry> found = page(range, 1, true);
-  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
-}
-
-bool View::scan(Range range, const Visitor& visit, bool backward) const {
-  for (size_t count = kFirstPageEntries;; count = std::min(4 * count, kMaxPageEntries)) {
-    const std::vector<Entry> entries = page(range, count, backward);
-    size_t bytes = 0;
-    for (const auto& [key, value] : entries) {
-      if (check_) check_();
-      if (!visit(key, value)) return false;
-      bytes += value.size();
-    }
-    if (entries.size() < count && bytes < kMaxPageBytes) return true;
-    if (backward) {
-      range.to = entries.back().key;
-    } else {
-      range.from = entries.back().key + '\0';
-    }
-  }
 }
 
 }  // namespace logbook::store

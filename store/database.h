@@ -59,7 +59,9 @@ class Database {
   ~Database();
 
   bool writable() const { return access_ != Access::kRead; }
-  void write(const Batch& batch);
+  void write(const Batch& batch) { write_all({&batch}); }
+  // In order, and all or nothing.
+  void write_all(const std::vector<const Batch*>& batches);
   void sync();
   // Moves the write-ahead log into table files, which are compressed.
   void flush();
@@ -118,35 +120,6 @@ class BatchWriter {
   Database& database_;
   Batch batch_;
   size_t bytes_ = 0;
-};
-
-// Reads a database. It holds no lock and no iterator between calls, nor while a visitor runs, so a
-// slow reader neither pins memory nor keeps the database from closing.
-class View {
- public:
-  enum class As { kOfNow, kItChanges };
-  using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
-
-  // With no database it is empty. `check` is as in ReadOptions.
-  View(std::shared_ptr<Database> database, As as, std::function<void()> check = {});
-  View(const View&) = delete;
-  View& operator=(const View&) = delete;
-  ~View();
-
-  std::optional<std::string> get(std::string_view key) const;
-  std::optional<Entry> first(const Range& range) const;
-  std::optional<Entry> last(const Range& range) const;
-  // Returns false if the visitor did.
-  bool scan(Range range, const Visitor& visit, bool backward = false) const;
-
-  [[noreturn]] void report_damage(std::string_view what) const { database_->report_damage(what); }
-
- private:
-  std::vector<Entry> page(const Range& range, size_t count, bool backward) const;
-
-  std::shared_ptr<Database> database_;
-  const std::function<void()> check_;
-  const rocksdb::Snapshot* snapshot_ = nullptr;
 };
 
 }  // namespace logbook::store

@@ -310,6 +310,16 @@ void Directory::set_problem(std::string problem) {
   problem_ = std::move(problem);
 }
 
+void Directory::flush() const {
+  const std::shared_lock lock(flush_mutex_);
+  if (flush_) flush_();
+}
+
+void Directory::set_flush(std::function<void()> flush) {
+  const std::lock_guard lock(flush_mutex_);
+  flush_ = std::move(flush);
+}
+
 void Directory::announce(Seq last) {
   const std::lock_guard lock(mutex_);
   last_ = last;
@@ -372,6 +382,7 @@ bool Directory::give_back_room() { return discard_damaged() || release_reserve()
 bool Directory::stream(const Log::PieceVisitor& visit) const {
   const std::shared_ptr<Database> source = database();
   if (!source) throw Error(Error::kNotFound, "there is no log in {} yet", path_);
+  flush();
   const std::shared_ptr<Checkpoint> checkpoint = source->checkpoint();
   {
     const std::lock_guard lock(mutex_);

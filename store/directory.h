@@ -45,6 +45,10 @@ class Directory {
   // Why records do not reach the disk; empty if they do.
   std::string problem() const;
   void set_problem(std::string problem);
+  // Has the writer write what it has gathered, so that a snapshot shows it. It may wait a moment.
+  void flush() const;
+  // The last `flush` is not called once this has returned.
+  void set_flush(std::function<void()> flush);
   void announce(Seq last);
   bool wait_past(Seq seq, Duration timeout) const;
 
@@ -85,6 +89,9 @@ class Directory {
   std::string repaired_;  // the damage that the last repair was for
   bool was_set_aside_ = false;
   uint64_t reserved_bytes_ = 0;
+
+  mutable std::shared_mutex flush_mutex_;
+  std::function<void()> flush_;  // guarded by flush_mutex_
 
   mutable std::mutex mutex_;
   mutable std::condition_variable grown_;

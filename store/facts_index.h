@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "store/database.h"
 #include "store/facts.h"
+#include "store/view.h"
 
 namespace logbook::store {
 

@@ -49,6 +49,7 @@ inline constexpr std::string_view kIdentityKey = "midentity";
 // A hole with this reason only stands in for a record. A later one, which is indexed, covers it.
 inline constexpr std::string_view kLostRecordReason = "this record was damaged on disk";
 inline constexpr size_t kSeqBytes = 8;
+inline constexpr size_t kRecordsPerGroup = 256;  // whose numbers differ in the last byte alone
 inline constexpr Seq kNever = UINT64_MAX;
 
 std::string key_in(Table table, std::string_view rest = {});
@@ -57,6 +58,11 @@ std::string seq_bytes(Seq seq);
 Seq seq_ending(std::string_view key);
 // The keys that are `prefix` and then a number from `from` to `to`, both included.
 Range seq_range(const std::string& prefix, Seq from, Seq to);
+
+// The start of a key, which it shares with those that are read with it: those of one name, one
+// life, one parent, or records in a row. It is empty for a key of any other table. Each table
+// file has a Bloom filter of its groups.
+std::string_view group_of(std::string_view key);
 
 // A Name is an ObjectKey as bytes that sort as it does. A kind's and a namespace's are prefixes.
 std::string name_of(const ObjectKey& key);

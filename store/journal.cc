@@ -18,9 +18,6 @@ using store::Table;
 using store::Writer;
 using Subscribers = std::map<uint64_t, std::shared_ptr<std::function<void(const Record&)>>>;
 
-// It holds the latest versions of the objects that changed last, from which the next differ.
-constexpr size_t kWriterCacheBytes = 32 << 20;
-
 void count(const Record& record) {
   const auto counter = [](const char* type) {
     return &metrics::counter("logbook_log_records_total", "Records appended.", {{"type", type}});
@@ -150,8 +147,7 @@ class Journal::Impl {
   std::unique_ptr<Writer> make_writer(std::shared_ptr<store::Database> database) const {
     return std::make_unique<Writer>(
         std::move(database),
-        Writer::Options{.cache_bytes = kWriterCacheBytes,
-                        .live = keeps_going(),
+        Writer::Options{.live = keeps_going(),
                         .max_wait = options_.max_disk_wait,
                         .written = [&directory = directory](Seq seq) { directory.announce(seq); }});
   }
@@ -166,6 +162,7 @@ class Journal::Impl {
       if (database && database->lost_tail()) identity.log_id = store::new_log_id();
       std::unique_ptr<Writer> loaded = make_writer(database);
       if (writable) directory.upgrade();
+      directory.set_flush([&queued = *loaded] { queued.flush(); });
       writer = std::move(loaded);
       writer->put({std::string(store::kIdentityKey), store::encode(identity)});
       directory.announce(writer->last());
@@ -219,6 +216,8 @@ class Journal::Impl {
     }
   }
 
+  // It comes after the writer, so it ends first.
+  const Pending flushing_{[&directory = directory] { directory.set_flush({}); }};
   const std::function<Time()> clock_;
   const JournalOptions options_;
   std::optional<Settings> settings_;
@@ -316,6 +315,8 @@ Seq Journal::find(const ObjectKey& key, const std::string& uid,
   }
   return 0;
 }
+
+void Journal::flush() { impl_->writer->flush(); }
 
 void Journal::maintain() { impl_->maintain(); }
 

@@ -48,8 +48,9 @@ struct JournalOptions {
   // Called from maintain(). Retention drops no record after the one that this gives, unless the
   // disk is nearly full.
   std::function<Seq()> hold;
-  // If set, the disk is written, synced and looked after on other threads, and a call waits for it
-  // no longer than this. What it has not taken by then waits in memory, unseen by Readers.
+  // If set, the disk is written, synced and looked after on other threads, and records wait a
+  // moment in memory to be written together. flush() and a new Reader wait for them no longer than
+  // this.
   std::optional<Duration> max_disk_wait;
 };
 
@@ -89,8 +90,10 @@ class Journal {
   // name in its scope becomes that name's state, whatever its number and UID.
   Seq append(Record::Body body);
 
-  // Call about once a second. It syncs the disk, runs retention, and recovers from disk trouble.
-  // Records survive the death of the process without it, but not a power cut.
+  // After this the records so far survive the death of the process, unless the disk is slow.
+  void flush();
+  // Call about once a second. It syncs the disk, which guards against a power cut, runs retention,
+  // and recovers from disk trouble.
   void maintain();
   // Blocks until what maintain() started on other threads has ended.
   void await_maintenance();
@@ -127,7 +130,7 @@ class Journal {
   std::optional<Head> head(const ObjectKey& key) const;
   std::vector<Head> heads(const Scope& scope) const;
 
-  // The callback gets each record after it is written, and must not write.
+  // The callback gets each record once it has its number, and must not write.
   Pending subscribe(std::function<void(const Record&)> callback);
 
   const Log& log() const;

@@ -2,10 +2,14 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "store/format.h"
 
 namespace logbook::store {
 namespace {
+
+constexpr size_t kHashBytes = 8;
 
 void append_part(std::string& name, std::string_view part) {
   for (const char byte : part) {
@@ -71,6 +75,29 @@ Seq seq_ending(std::string_view key) {
 
 Range seq_range(const std::string& prefix, Seq from, Seq to) {
   return {prefix + seq_bytes(from), prefix + seq_bytes(to) + '\0'};
+}
+
+std::string_view group_of(std::string_view key) {
+  size_t length = 0;
+  switch (static_cast<Table>(key.empty() ? 0 : key.front())) {
+    case Table::kRecords:
+    case Table::kFacts:
+      length = kSeqBytes;
+      break;
+    case Table::kVersions:
+    case Table::kParents:
+      length = 1 + kHashBytes;
+      break;
+    case Table::kHistory:
+    case Table::kDecisions:
+      for (int part = 0; part < 3; ++part) {
+        length = std::min(key.find('\0', length), key.size()) + 1;
+      }
+      break;
+    default:
+      break;
+  }
+  return key.substr(0, length <= key.size() ? length : 0);
 }
 
 std::string name_of(const ObjectKey& key) {

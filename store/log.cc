@@ -23,6 +23,7 @@ std::unique_ptr<Reader> Log::read(ReadOptions options) const {
   if (const std::string damage = directory_->damage(); !damage.empty() && !directory_->database()) {
     throw Error(Error::kCorrupt, "{}", damage);
   }
+  directory_->flush();
   if (options.cache_bytes == 0) options.cache_bytes = directory_->cache_bytes();
   return std::make_unique<store::StoredReader>(directory_->database(), std::move(options));
 }

@@ -56,6 +56,7 @@ void Maintenance::tend(Writer& writer, Time now, Seq hold) try {
   const bool big_epoch = max_bytes_ > 0 && epoch.bytes >= max_bytes_ / kEpochsPerLimit;
   if (wants_epoch_.exchange(false) || old_epoch || big_epoch) writer.end_epoch();
   writer.commit();
+  writer.flush();
 
   if (!sync_.valid() && writer.commits() != synced_) {
     if (writer.idle()) synced_ = writer.commits();

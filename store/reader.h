@@ -37,8 +37,8 @@ struct LogIdentity {
 struct ReadOptions {
   // Called at every record and every step through an index. It cancels the reading by throwing.
   std::function<void()> check;
-  // The most that its cache of objects holds; 0 for the log's default. Beside that, a call that
-  // takes a Span may use up to 32 MiB for names and numbers.
+  // The most that each of its two caches holds, of objects and of stored entries; 0 for the log's
+  // default. Beside that, a call that takes a Span may use up to 32 MiB for names and numbers.
   size_t cache_bytes = 0;
   // Told how much of that a call has come to use, at each MiB. It may wait, or throw.
   std::function<void(size_t bytes)> hold;

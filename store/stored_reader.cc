@@ -66,7 +66,7 @@ const std::string& text_in(const View& view, TextCache& cache, Seq seq) {
 }
 
 StoredReader::StoredReader(std::shared_ptr<Database> database, ReadOptions options)
-    : view_(std::move(database), View::As::kOfNow, std::move(options.check)),
+    : view_(std::move(database), View::As::kOfNow, std::move(options.check), options.cache_bytes),
       first_(first_in(view_)),
       facts_from_(facts_from_in(view_)),
       cache_(options.cache_bytes),
@@ -109,16 +109,22 @@ std::optional<Record> StoredReader::record(Seq seq, Objects objects) const {
   return std::nullopt;
 }
 
-// Where the clock was set back, a time may fall into several stretches of the log. It belongs to
-// the one whose records lie closest around it, since a wrong clock leaves a wide gap.
-Seq StoredReader::position_at(Time time) const {
+const std::vector<Seq>& StoredReader::stretch_ends() const {
+  if (!stretch_ends_.empty()) return stretch_ends_;
   std::vector<Seq> ends;
   view_.scan(seq_range(key_in(Table::kStepsBack), first_ + 1, last_), [&](auto key, auto) {
     ends.push_back(seq_ending(key) - 1);
     return true;
   });
-  if (ends.empty()) return position_in({1, last_}, time);
   ends.push_back(last_);
+  return stretch_ends_ = std::move(ends);
+}
+
+// Where the clock was set back, a time may fall into several stretches of the log. It belongs to
+// the one whose records lie closest around it, since a wrong clock leaves a wide gap.
+Seq StoredReader::position_at(Time time) const {
+  const std::vector<Seq>& ends = stretch_ends();
+  if (ends.size() == 1) return position_in({1, last_}, time);
   if (time_of(last_) <= time) return last_;
   Seq best = 0;
   Duration narrowest = Duration::max();

@@ -4,10 +4,10 @@
 #include <memory>
 #include <unordered_map>
 
-#include "store/database.h"
 #include "store/format.h"
 #include "store/reader.h"
 #include "store/texts.h"
+#include "store/view.h"
 
 namespace logbook::store {
 
@@ -88,6 +88,8 @@ class StoredReader final : public Reader {
     std::optional<std::vector<Link>> links;  // sorted
   };
 
+  // The last record of each stretch of the log in which times never decrease.
+  const std::vector<Seq>& stretch_ends() const;
   Seq position_in(Span span, Time time) const;
   Time time_of(Seq seq) const;  // of a record from first() on
   std::optional<Lifetime> find_life(const std::string& uid) const;
@@ -120,6 +122,7 @@ class StoredReader final : public Reader {
   Seq facts_from_;
   mutable TextCache cache_;
   mutable Children children_;
+  mutable std::vector<Seq> stretch_ends_;
   // Questions ask about nearby times, and about the same few owners, record after record. Each of
   // these is emptied when it has kMostRemembered entries.
   static constexpr size_t kMostRemembered = 2048;

@@ -15,7 +15,7 @@ namespace logbook::store {
 namespace {
 
 // A seek and the record that it leads to cost about as much as scanning this many records.
-constexpr Seq kRecordsPerSeek = 16;
+constexpr Seq kRecordsPerSeek = 64;
 constexpr size_t kMaxGatheredBytes = 32 << 20;
 constexpr size_t kNameBytes = 160;  // about what a name takes in a set
 // Matches are sorted a stretch of the log at a time, which bounds how many are held.

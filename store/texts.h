@@ -28,6 +28,7 @@ class TextCache {
   const std::string* find(Seq seq);
   const std::string& put(Seq seq, std::string text);
   void erase(Seq seq);
+  void resize(size_t max_bytes) { max_bytes_ = max_bytes; }  // from the next put() on
 
  private:
   using Items = std::list<std::pair<Seq, std::string>>;

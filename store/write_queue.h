@@ -16,7 +16,8 @@
 namespace logbook::store {
 
 // Writes batches in order, on a thread of its own, so that a slow disk does not hold up the thread
-// that made them. Only that thread may call it.
+// that made them. It gathers them for a moment and writes them as one, since each write costs a
+// system call and two switches of thread. Only that first thread may call it, but for flush().
 class WriteQueue {
  public:
   // With no `max_wait` there is no thread, and push() writes. `written` gets the last record of
@@ -25,9 +26,12 @@ class WriteQueue {
              std::function<void(Seq)> written);
   ~WriteQueue();  // writes what is left
 
-  // Waits for the write for up to `max_wait`, unless earlier ones are still waiting. Throws if a
-  // write has failed or too much is waiting, and must then not be given more.
-  void push(const Batch& batch, Seq last);
+  // Takes the batch, unless it throws because a write has failed or too much is waiting. It must
+  // then not be given more.
+  void push(Batch& batch, Seq last);
+  // Has all that waits written now, and waits for that for up to `max_wait`. It does not wait while
+  // an earlier call's batches are overdue.
+  void flush();
   // Forgets what has been written since the last call, and throws as push() does.
   void poll();
   bool idle() const;
@@ -40,9 +44,11 @@ class WriteQueue {
   struct Item {
     Batch batch;
     Seq last = 0;
+    size_t bytes = 0;
   };
 
   void work();
+  void write_group(std::unique_lock<std::mutex>& lock);
 
   const std::shared_ptr<Database> database_;
   const std::optional<Duration> max_wait_;
@@ -53,10 +59,15 @@ class WriteQueue {
   size_t backlog_bytes_ = 0;
 
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::shared_ptr<const Item>> unwritten_;  // guarded by mutex_
-  std::optional<Error> failure_;                       // guarded by mutex_
-  bool closing_ = false;                               // guarded by mutex_
+  std::condition_variable work_came_;
+  std::condition_variable work_done_;
+  // All guarded by mutex_. The counts are of batches, from the first.
+  std::deque<std::shared_ptr<const Item>> unwritten_;
+  uint64_t done_ = 0;
+  uint64_t wanted_ = 0;   // flush() has asked for this many
+  uint64_t overdue_ = 0;  // and has given up on this many
+  std::optional<Error> failure_;
+  bool closing_ = false;
   std::thread thread_;
 };
 

@@ -17,6 +17,11 @@ namespace {
 // bytes a record, and folding one costs about as much as reading the state.
 constexpr Seq kMinEpochRecords = 4096;
 constexpr size_t kMaxRecentEntries = 4096;
+// The cache holds the latest versions of the objects that changed last, from which the next differ.
+// The larger a cluster is, the more others change between two versions of one object.
+constexpr size_t kLeastCacheBytes = 4 << 20;
+constexpr size_t kMostCacheBytes = 32 << 20;
+constexpr size_t kCacheBytesPerObject = 320;
 constexpr size_t kMinCompressedBytes = 96;
 constexpr int kMaxAnchorUses = 256;
 // Enough of a plan to hold its first action's verb and kind.
@@ -49,7 +54,7 @@ Writer::Writer(std::shared_ptr<Database> database, Options options)
       view_(database_, View::As::kItChanges),
       live_(options.live),
       queue_(database_, options.max_wait, std::move(options.written)),
-      texts_(options.cache_bytes) {
+      texts_(kLeastCacheBytes) {
   if (database_) {
     load(StoredReader(database_));
   } else {
@@ -262,6 +267,8 @@ void Writer::end_epoch() {
 
 std::vector<Record> Writer::commit() {
   if (last_ - epoch_.after >= std::max<Seq>(kMinEpochRecords, heads_.size())) end_epoch();
+  texts_.resize(
+      std::clamp(kCacheBytesPerObject * heads_.size(), kLeastCacheBytes, kMostCacheBytes));
   const auto is_deletion = [](const Record& record) {
     const auto* seen = record.as<Observation>();
     return seen != nullptr && seen->change == Observation::Change::kDeleted;

@@ -47,7 +47,6 @@ class Writer {
   };
 
   struct Options {
-    size_t cache_bytes = 0;
     bool live = false;  // times come from a clock, and not from files
     // These two are as for a WriteQueue.
     std::optional<Duration> max_wait;
@@ -66,8 +65,9 @@ class Writer {
   void put(Entry entry) { batch_.puts.push_back(std::move(entry)); }
   void learn(Table table, const Resource& resource);  // kFollowed or kObserved
   void end_epoch();
-  // Writes what is staged, all or nothing, and hands back its records.
+  // Queues what is staged, to be written all or nothing, and hands back its records.
   std::vector<Record> commit();
+  void flush() { queue_.flush(); }               // for any thread
   uint64_t commits() const { return commits_; }  // those that wrote anything
   bool idle() const { return queue_.idle(); }    // whether the disk has dealt with them all
 

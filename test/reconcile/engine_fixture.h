@@ -75,7 +75,9 @@ inline Controller image_controller() {
 // The real engine, watcher and store against the model API server.
 class EngineTest : public testing::Test {
  protected:
-  EngineTest() {
+  explicit EngineTest(JournalOptions keeping = {})
+      : journal(
+            *log, [this] { return loop.now(); }, std::move(keeping)) {
     logging::configure(logging::Level::kOff, logging::Format::kText);
     server.create(sim::manifest(kShop));
     link.served = [this](const kube::Request& request, const kube::Response&) {
@@ -143,7 +145,7 @@ class EngineTest : public testing::Test {
 
   std::shared_ptr<rocksdb::Env> disk = memory_env();
   std::unique_ptr<Log> log = Log::open("/data", Log::Mode::kWrite, disk.get());
-  Journal journal{*log, [this] { return loop.now(); }};
+  Journal journal;
 
   Controller controller = image_controller();
   WatcherOptions watching{.required_only = true};

@@ -17,6 +17,23 @@ TEST_F(Writing, ReadsItsOwnWritesWithEveryStreamLate) {
   EXPECT_EQ(sent(kPost, "/images") + sent(kPatch, ""), 2);
 }
 
+class WritingBehindAQueue : public EngineTest {
+ protected:
+  WritingBehindAQueue() : EngineTest({.max_disk_wait = 1min}) {}
+};
+
+TEST_F(WritingBehindAQueue, ADecisionIsOnDiskBeforeItsActionsAreSent) {
+  start();
+  std::vector<bool> on_disk;
+  link.fate = [&](const kube::Request& request) {
+    if (request.method != kGet) on_disk.push_back(log->wait_past(journal.last() - 1, 0s));
+    return sim::Fate();
+  };
+  deploy();
+  run();
+  EXPECT_EQ(on_disk, (std::vector{true, true}));
+}
+
 TEST_F(Writing, NothingIsSentAtRestOrAfterARestart) {
   start_settled();
   start();

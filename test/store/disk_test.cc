@@ -232,6 +232,17 @@ TEST_F(DiskTest, AWriterThatNeedNotGoOnThrowsOnAFullDisk) {
   EXPECT_THAT(error_of([&] { churn(1); }), HasSubstr("No space"));
 }
 
+TEST_F(DiskTest, AReaderAndABackupHaveWhatWaitsToBeWrittenTogether) {
+  options.max_disk_wait = 1min;
+  open(Log::Mode::kKeepGoing);
+  for (int version = 1; version <= 20; ++version) {
+    watch(Change::kModified, "a", version);
+    EXPECT_EQ(log->read()->last(), version);
+  }
+  watch(Change::kDeleted, "a", 21);
+  EXPECT_EQ(log->backup(scratch / "copy"), 21);
+}
+
 TEST_F(DiskTest, AStalledDiskHoldsNoCallUpAndLosesNothing) {
   options.max_disk_wait = 1ms;
   open(Log::Mode::kKeepGoing);
