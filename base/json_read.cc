@@ -112,11 +112,6 @@ Json convert(dom::element element, std::string_view skip) {
   }
 }
 
-std::string text_of(simdjson::simdjson_result<dom::element> field) {
-  std::string_view text;
-  return field.get(text) == simdjson::SUCCESS ? std::string(text) : std::string();
-}
-
 uint64_t hash_of(dom::element element) {
   const auto mix = [](uint64_t a, uint64_t b) {
     const uint64_t product = (a ^ std::rotl(b, 29)) * 0x9e3779b97f4a7c15 + b;
@@ -193,7 +188,14 @@ struct JsonView::Access {
 };
 
 JsonView JsonView::parse(std::string_view text) {
-  return Access::wrap(parse_dom<ViewParser>(text));
+  // An object is usually read for its header first, and then for something else.
+  thread_local std::string last_text;
+  thread_local JsonView last;
+  if (!last_text.empty() && last_text == text) return last;
+  last_text.clear();
+  last = Access::wrap(parse_dom<ViewParser>(text));
+  if (text.size() <= kKeptCapacityBytes) last_text = text;
+  return last;
 }
 
 JsonView JsonView::operator[](std::string_view key) const {
@@ -206,6 +208,8 @@ bool JsonView::is_null() const {
   dom::element element;
   return !Access::get(*this, element) || element.is_null();
 }
+
+bool JsonView::is_object() const { return Access::unwrap(*this).is_object(); }
 
 bool JsonView::boolean() const {
   bool value = false;
@@ -246,21 +250,21 @@ uint64_t JsonView::hash() const {
 }
 
 Header read_header(std::string_view object) {
-  const dom::element root = parse_dom(object);
+  const JsonView root = JsonView::parse(object);
   if (!root.is_object()) throw Error(Error::kInvalid, "not a JSON object");
-  auto metadata = root["metadata"];
-  Header header{.api_version = text_of(root["apiVersion"]),
-                .kind = text_of(root["kind"]),
-                .ns = text_of(metadata["namespace"]),
-                .name = text_of(metadata["name"]),
-                .uid = text_of(metadata["uid"]),
-                .resource_version = text_of(metadata["resourceVersion"]),
-                .terminating = metadata["deletionTimestamp"].is_string()};
-  if (dom::array owners; metadata["ownerReferences"].get(owners) == simdjson::SUCCESS) {
-    for (const dom::element owner : owners) header.owner_uids.push_back(text_of(owner["uid"]));
+  const JsonView metadata = root["metadata"];
+  Header header{.api_version = std::string(root["apiVersion"].str()),
+                .kind = std::string(root["kind"].str()),
+                .ns = std::string(metadata["namespace"].str()),
+                .name = std::string(metadata["name"].str()),
+                .uid = std::string(metadata["uid"].str()),
+                .resource_version = std::string(metadata["resourceVersion"].str()),
+                .terminating = !metadata["deletionTimestamp"].str().empty()};
+  for (const JsonView owner : metadata["ownerReferences"].items()) {
+    header.owner_uids.emplace_back(owner["uid"].str());
   }
-  header.involved_uid = text_of(root["involvedObject"]["uid"]);
-  if (header.involved_uid.empty()) header.involved_uid = text_of(root["regarding"]["uid"]);
+  header.involved_uid = root["involvedObject"]["uid"].str();
+  if (header.involved_uid.empty()) header.involved_uid = root["regarding"]["uid"].str();
   return header;
 }
 

@@ -10,7 +10,7 @@ namespace logbook {
 
 // Reads JSON text as a Json does, but builds nothing, for the paths that see every event. What is
 // absent or of another type reads as empty. A view and its strings last until the thread's next
-// JsonView::parse.
+// JsonView::parse or read_header.
 class JsonView {
  public:
   // Throws Error::kInvalid.
@@ -18,6 +18,7 @@ class JsonView {
 
   JsonView operator[](std::string_view key) const;
   bool is_null() const;
+  bool is_object() const;
   bool boolean() const;
   int64_t integer(int64_t otherwise = 0) const;
   std::string_view str() const;

@@ -1,32 +1,20 @@
 #include "capture/object_time.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 
-#include "base/json_text.h"
+#include "base/json_view.h"
 
 namespace logbook::capture {
 namespace {
 
-namespace dom = simdjson::dom;
-using Field = simdjson::simdjson_result<dom::element>;
-
 constexpr int64_t kMaxGraceSeconds = int64_t{1} << 32;
-
-std::string_view text_of(Field field) {
-  std::string_view text;
-  return field.get(text) == simdjson::SUCCESS ? text : std::string_view();
-}
 
 // Kubernetes writes UTC, so the latest text is the latest time, and only that one is parsed.
 class Latest {
  public:
-  void take(Field field) { text_ = std::max(text_, text_of(field)); }
-  void take_each(Field list, std::initializer_list<const char*> members) {
-    dom::array items;
-    if (list.get(items) != simdjson::SUCCESS) return;
-    for (const dom::element item : items) {
+  void take(JsonView field) { text_ = std::max(text_, field.str()); }
+  void take_each(JsonView list, std::initializer_list<const char*> members) {
+    for (const JsonView item : list.items()) {
       for (const char* member : members) take(item[member]);
     }
   }
@@ -39,13 +27,9 @@ class Latest {
 }  // namespace
 
 std::optional<Time> object_time(std::string_view object) {
-  thread_local dom::parser parser;
-  if (parser.max_depth() <= kMaxJsonDepth &&
-      parser.allocate(object.size(), kMaxJsonDepth + 1) != simdjson::SUCCESS) {
-    return std::nullopt;
-  }
-  const Field root = parser.parse(object.data(), object.size());
-  const Field metadata = root["metadata"];
+  if (object.empty()) return std::nullopt;
+  const JsonView root = JsonView::parse(object);
+  const JsonView metadata = root["metadata"];
   Latest latest;
   latest.take(metadata["creationTimestamp"]);
   latest.take_each(metadata["managedFields"], {"time"});
@@ -54,15 +38,13 @@ std::optional<Time> object_time(std::string_view object) {
   latest.take(root["lastTimestamp"]);
   latest.take(root["eventTime"]);
   latest.take(root["series"]["lastObservedTime"]);
-  if (text_of(root["kind"]) == "Lease") latest.take(root["spec"]["renewTime"]);
+  if (root["kind"].str() == "Lease") latest.take(root["spec"]["renewTime"]);
 
   // A deletionTimestamp is a deadline, not a moment that has been.
-  const std::string_view deadline = text_of(metadata["deletionTimestamp"]);
+  const std::string_view deadline = metadata["deletionTimestamp"].str();
   std::optional<Time> asked = deadline.empty() ? std::nullopt : parse_time(deadline);
-  if (int64_t grace = 0;
-      asked && metadata["deletionGracePeriodSeconds"].get(grace) == simdjson::SUCCESS) {
-    *asked -= std::clamp<int64_t>(grace, 0, kMaxGraceSeconds) * 1s;
-  }
+  const int64_t grace = metadata["deletionGracePeriodSeconds"].integer();
+  if (asked) *asked -= std::clamp<int64_t>(grace, 0, kMaxGraceSeconds) * 1s;
   return std::max(latest.time(), asked);
 }
 
