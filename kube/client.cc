@@ -95,7 +95,8 @@ class Client::Impl {
                           .headers = config_.headers,
                           .body = std::move(request.body),
                           .transport = credentials.transport,
-                          .timeout = request.timeout};
+                          .timeout = request.timeout,
+                          .may_multiplex = true};
     char separator = '?';
     for (const auto& [name, value] : request.query) {
       http.url += fmt::format("{}{}={}", std::exchange(separator, '&'), name, url_escaped(value));

@@ -14,6 +14,7 @@ constexpr long kConnectTimeoutSeconds = 10;
 // Below the minute after which load balancers drop an idle connection, often without a word.
 constexpr long kMaxIdleSeconds = 45;
 constexpr long kKeepAliveSeconds = 15;
+constexpr long kUploadBufferBytes = 16 << 10;  // the least that libcurl takes
 
 template <typename List>
 void append(List& list, const std::string& line) {
@@ -46,6 +47,7 @@ Easy::Easy(HttpRequest request) : request_(std::move(request)) {
   curl_easy_setopt(get(), CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(get(), CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   curl_easy_setopt(get(), CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);
+  curl_easy_setopt(get(), CURLOPT_UPLOAD_BUFFERSIZE, kUploadBufferBytes);
   set_route(transport);
   set_tls(transport);
   set_message();
@@ -61,7 +63,8 @@ void Easy::multiplex(ConnectionPool pool) {
   pool_ = std::move(pool);
   curl_easy_setopt(get(), CURLOPT_SHARE, pool_.get());
   curl_easy_setopt(get(), CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2TLS});
-  curl_easy_setopt(get(), CURLOPT_PIPEWAIT, 1L);
+  // Without TLS it would wait for another request's answer to learn that there is no HTTP/2.
+  curl_easy_setopt(get(), CURLOPT_PIPEWAIT, request_.url.starts_with("https:") ? 1L : 0L);
 }
 
 void Easy::set_message() {

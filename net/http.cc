@@ -15,9 +15,10 @@ namespace {
 // A stream's buffer is given back after a burst has grown it past this.
 constexpr size_t kKeptBufferBytes = 32 << 10;
 
-// This many streams, and as many other requests, get a connection each. That is the cheaper way
-// for the busy ones: libcurl's HTTP/2 visits every stream of a connection for each event on one.
-constexpr size_t kOwnConnections = 64;
+// This many get a connection each, and the rest share connections by HTTP/2. A connection costs a
+// TLS handshake and 130 kB, but libcurl's HTTP/2 visits every stream of one for each event on it.
+constexpr size_t kOwnStreams = 64;
+constexpr size_t kOwnRequests = 8;
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
@@ -52,10 +53,11 @@ class Http::Impl {
   Pending start(HttpRequest request, LineHandlers handlers) {
     auto transfer = std::make_shared<Transfer>(*this, std::move(handlers));
     CURL* easy = transfer->easy.emplace(std::move(request)).get();
-    if (owners(*transfer) >= kOwnConnections && transfer->easy->request().method == "GET") {
-      transfer->easy->multiplex(shared_);
+    Traffic& traffic = traffic_of(*transfer);
+    if (traffic.own >= traffic.most_own && transfer->easy->request().may_multiplex) {
+      transfer->easy->multiplex(traffic.shared);
     } else {
-      ++owners(*transfer);
+      ++traffic.own;
     }
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer.get());
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -88,6 +90,13 @@ class Http::Impl {
     bool too_large = false;
     bool cancelled = false;
     std::optional<HttpResponse> result;
+  };
+
+  // Streams or plain requests. They share no connection, so that neither slows the other.
+  struct Traffic {
+    size_t most_own = 0;
+    size_t own = 0;  // how many are on connections of their own
+    ConnectionPool shared = make_connection_pool();
   };
 
   static size_t on_header(char* bytes, size_t, size_t size, void* data) {
@@ -141,8 +150,8 @@ class Http::Impl {
     return 0;
   }
 
-  size_t& owners(const Transfer& transfer) {
-    return transfer.handlers.lines ? streams_on_their_own_ : requests_on_their_own_;
+  Traffic& traffic_of(const Transfer& transfer) {
+    return transfer.handlers.lines ? streams_ : requests_;
   }
 
   void note(Transfer& transfer) {
@@ -208,7 +217,8 @@ class Http::Impl {
                                                  transfer.streaming ? "silence" : "no answer",
                                                  format_duration(timeout))};
           // Its connection may be dead, and others would keep that in use for ever.
-          if (transfer.easy->pool() == shared_) shared_ = make_connection_pool();
+          ConnectionPool& shared = traffic_of(transfer).shared;
+          if (transfer.easy->pool() == shared) shared = make_connection_pool();
           detach(transfer);
           deliver(*transfer.shared_from_this());
         });
@@ -217,7 +227,7 @@ class Http::Impl {
   void detach(Transfer& transfer) {
     if (!transfer.easy) return;
     curl_multi_remove_handle(multi_.get(), transfer.easy->get());
-    if (!transfer.easy->pool()) --owners(transfer);
+    if (!transfer.easy->pool()) --traffic_of(transfer).own;
     transfer.easy.reset();
     transfer.deadline = {};
   }
@@ -226,9 +236,8 @@ class Http::Impl {
   std::unordered_map<curl_socket_t, Pending> sockets_;
   Pending timer_;
   std::vector<std::shared_ptr<Transfer>> noted_;  // they have news since libcurl was last called
-  size_t streams_on_their_own_ = 0;
-  size_t requests_on_their_own_ = 0;
-  ConnectionPool shared_ = make_connection_pool();
+  Traffic streams_{kOwnStreams};
+  Traffic requests_{kOwnRequests};
   // Last, because its clean-up still calls back.
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl_multi_init(), curl_multi_cleanup};
 };

@@ -47,6 +47,9 @@ struct HttpRequest {
   Duration timeout = 30s;                      // for a stream: the longest silence
   size_t max_bytes = 64 << 20;                 // of the answer's body; for a stream, of one line
   std::optional<AwsSigning> aws;
+  // Where there are many such requests at once, the rest share connections by HTTP/2, if the server
+  // offers it. They wait for the first connection to learn that.
+  bool may_multiplex = false;
 };
 
 struct HttpResponse {
@@ -65,8 +68,7 @@ struct LineHandlers {
 };
 
 // An HTTP client that keeps its connections alive. It follows no redirect, and never sends a write
-// twice. It must outlive its requests. Where there are very many reads at once, the rest share
-// connections by HTTP/2, if the server offers it.
+// twice. It must outlive its requests.
 class Http {
  public:
   explicit Http(EventLoop& loop);
