@@ -5,33 +5,34 @@
 namespace logbook {
 namespace {
 
-constexpr Duration kShortest = 1s;
+constexpr Duration kShortest = 3s;
 constexpr Duration kLongest = 30s;
-constexpr Duration kPerStatusHeld = 75ms;
+constexpr Duration kPerStatusHeld = 250ms;
 constexpr Duration kCheckInterval = 250ms;
 
 }  // namespace
 
 bool Debouncer::holds(TaskId id) {
-  const auto [entry, is_new] = since_.try_emplace(id, loop_.uptime());
-  if (is_new) {
-    if (waiting_.empty()) timer_ = loop_.after(kShortest, [this] { expire(); });
-    waiting_.emplace(entry->second, id);
-  }
-  return waiting_.contains({entry->second, id});
+  const auto [entry, is_new] = holds_.try_emplace(id, Hold{loop_.uptime(), kShortest});
+  if (is_new && waiting_++ == 0) timer_ = loop_.after(kShortest, [this] { expire(); });
+  return !entry->second.expired;
 }
 
 void Debouncer::forget(TaskId id) {
-  if (const auto entry = since_.extract(id)) waiting_.erase({entry.mapped(), id});
+  if (const auto entry = holds_.extract(id); entry && !entry.mapped().expired) --waiting_;
 }
 
 void Debouncer::expire() {
-  const Duration hold =
-      std::clamp(kPerStatusHeld * static_cast<int64_t>(since_.size()), kShortest, kLongest);
-  while (!waiting_.empty() && loop_.uptime() - waiting_.begin()->first >= hold) {
-    on_expiry_(waiting_.extract(waiting_.begin()).value().second);
+  const Duration now = loop_.uptime();
+  const Duration length = std::min(kPerStatusHeld * static_cast<int64_t>(waiting_), kLongest);
+  for (auto& [id, hold] : holds_) {
+    hold.length = std::max(hold.length, length);
+    if (hold.expired || now - hold.since < hold.length) continue;
+    hold.expired = true;
+    --waiting_;
+    on_expiry_(id);
   }
-  if (!waiting_.empty()) timer_ = loop_.after(kCheckInterval, [this] { expire(); });
+  if (waiting_ > 0) timer_ = loop_.after(kCheckInterval, [this] { expire(); });
 }
 
 }  // namespace logbook

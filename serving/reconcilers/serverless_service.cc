@@ -185,8 +185,11 @@ void reconcile_serverless_service(Work& work) {
   ensure_service(work, private_service.live, private_name, private_ports(sks), selector);
   if (private_service.live.present()) {
     work.status.set("privateServiceName", private_name);
-    // The autoscaler neither counts pods nor scales until it has that name.
-    if (sks.private_service_name().empty()) work.status_is_urgent();
+    // The autoscaler neither counts pods nor scales until it has that name. The Endpoints follow
+    // within a moment, and would change the status again.
+    if (sks.private_service_name().empty() && work.get(kind::kEndpoints, private_name).present()) {
+      work.status_is_urgent();
+    }
   }
 
   const Child public_service = find_child(work, kind::kCoreService, sks.name());

@@ -17,7 +17,20 @@ TEST_F(Scheduling, ADeferrableStatusGivesWayToItsSuccessor) {
 TEST_F(Scheduling, ADeferrableStatusWithNoSuccessorIsStillSent) {
   start();
   deploy({{"slow", true}});
-  run(1500ms);
+  run(3500ms);
+  EXPECT_EQ(state(), "pending");
+}
+
+TEST_F(Scheduling, TheLastStatusOfABurstWaitsAsLongAsTheFirstWouldHave) {
+  start();
+  const auto other = [](int i) { return ObjectKey{sim::kRevision, "shop", std::to_string(i)}; };
+  for (int i = 0; i < 39; ++i) deploy({{"slow", true}}, other(i));
+  deploy({{"slow", true}});
+  run(5s);
+  for (int i = 0; i < 39; ++i) server.patch(other(i), {{"spec", {{"slow", false}}}});
+  run(4s);
+  EXPECT_EQ(sent(kPatch, "/status"), 39);
+  run(2s);
   EXPECT_EQ(state(), "pending");
 }
 

@@ -280,6 +280,8 @@ TEST_F(TrafficTest, TheStatusThatTheAutoscalerWaitsForIsNotHeldBack) {
   EXPECT_FALSE(is_held("status: null"));
   EXPECT_FALSE(is_held("status: {privateServiceName: null}"));
   EXPECT_TRUE(is_held("spec: {numActivators: 3}"));
+  remove(kind::kEndpoints, "web-00001-private");
+  EXPECT_TRUE(is_held("status: null"));  // until Kubernetes has made those Endpoints
 }
 
 TEST_F(TrafficTest, AStatusWaitsOnlyWhereTheAutoscalerIsAboutToOutdateIt) {
