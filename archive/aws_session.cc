@@ -9,9 +9,9 @@
 
 #include "base/backoff.h"
 #include "base/error.h"
-#include "base/resource.h"
 #include "base/text.h"
 #include "kube/credential_files.h"
+#include "net/sts.h"
 
 namespace logbook::archive {
 namespace {
@@ -101,15 +101,9 @@ void AwsSession::cancel() {
 void AwsSession::assume_role() {
   web_identity_token_ = kube::read_token_file(aws_variable("AWS_WEB_IDENTITY_TOKEN_FILE"));
   const std::string sts = endpoint("STS");
-  const net::HttpResponse answer = exchange(
-      {.method = "POST",
-       .url = sts.empty() ? fmt::format("https://sts.{}.amazonaws.com/", region_) : sts + "/",
-       .headers = {"Content-Type: application/x-www-form-urlencoded"},
-       .body = fmt::format("Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleArn={}"
-                           "&RoleSessionName={}&WebIdentityToken={}",
-                           url_escaped(aws_variable("AWS_ROLE_ARN")),
-                           url_escaped(first_set({"AWS_ROLE_SESSION_NAME"}, "logbook")),
-                           url_escaped(web_identity_token_))});
+  const net::HttpResponse answer = exchange(net::assume_role_request(
+      sts.empty() ? fmt::format("https://sts.{}.amazonaws.com/", region_) : sts + "/",
+      aws_variable("AWS_ROLE_ARN"), aws_variable("AWS_ROLE_SESSION_NAME"), web_identity_token_));
   if (answer.code != 200) {
     throw Error(Error::kUnauthenticated, "STS gives no keys for AWS_ROLE_ARN: {}", explain(answer));
   }

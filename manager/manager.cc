@@ -189,9 +189,8 @@ void Manager::take_stock() {
   }
   if (uploader_) {
     using Role = archive::Uploader::Role;
-    const bool elected = !options_.control.empty() && !options_.dry_run && replica_->leading();
     uploader_->set_role(!replica_->caught_up() ? Role::kCatchingUp
-                        : elected              ? Role::kLeading
+                        : replica_->elected()  ? Role::kLeading
                                                : Role::kRecording);
   }
   if (const std::string state = replica_->state(); state != state_) {

@@ -3,8 +3,6 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 
 namespace logbook::query {
@@ -35,13 +33,7 @@ LabelSelector::LabelSelector(std::string_view text) {
 }
 
 bool LabelSelector::matches(const Json& object) const {
-  const Json& labels = object["metadata"]["labels"];
-  return std::ranges::all_of(terms_, [&](const Term& term) {
-    const bool found =
-        labels.has(term.key) &&
-        (term.values.empty() || std::ranges::count(term.values, labels[term.key].str()) > 0);
-    return found != term.negated;
-  });
+  return meets(object["metadata"]["labels"], terms_);
 }
 
 }  // namespace logbook::query

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "logbook/json.h"
+#include "base/labels.h"
 
 namespace logbook::query {
 
@@ -18,13 +17,7 @@ class LabelSelector {
   bool matches(const Json& object) const;
 
  private:
-  struct Term {
-    std::string key;
-    std::vector<std::string> values;  // none: any value
-    bool negated = false;
-  };
-
-  std::vector<Term> terms_;
+  std::vector<LabelRequirement> terms_;
 };
 
 }  // namespace logbook::query

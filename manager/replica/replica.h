@@ -38,6 +38,7 @@ class Replica {
 
   bool caught_up() const { return watcher_ && watcher_->caught_up(); }
   bool leading() const { return !elector_ || elector_->leading(); }
+  bool elected() const { return elector_ && elector_->leading(); }
   std::string state() const;  // for a person
   const std::optional<Engine>& engine() const { return engine_; }
 

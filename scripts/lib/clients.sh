@@ -10,10 +10,7 @@ install_k9s() {
   local base name
   if have k9s || ! may_install; then return; fi
   mkdir -p "$cache/bin"
-  if conda_create conda-k9s "k9s=$k9s_version"; then
-    ln -sf "$cache/conda-k9s/bin/k9s" "$cache/bin/"
-    return
-  fi
+  conda_install conda-k9s k9s "k9s=$k9s_version" && return
   base=https://github.com/derailed/k9s/releases/download/v$k9s_version
   name=k9s_Linux_$(dpkg --print-architecture).tar.gz
   download "$base/$name" "$base/checksums.sha256"
@@ -32,14 +29,9 @@ install_mcp_client() {
 
 # An S3 server, and DuckDB with the extension that reads from one.
 install_object_store() {
-  local program
   if { have weed && have duckdb; } || ! may_install; then return; fi
-  mkdir -p "$cache/bin"
-  if ! conda_create conda-archive "seaweedfs=$seaweedfs_version" "duckdb-cli=$duckdb_version" \
-    "duckdb-extension-httpfs=$duckdb_version"; then
+  conda_install conda-archive "weed duckdb" "seaweedfs=$seaweedfs_version" \
+    "duckdb-cli=$duckdb_version" "duckdb-extension-httpfs=$duckdb_version" ||
     say "Without micromamba, mamba or conda, SeaweedFS and DuckDB are not installed: the test" \
       "e2e.archive is skipped unless weed, and duckdb with httpfs, are on PATH"
-    return
-  fi
-  for program in weed duckdb; do ln -sf "$cache/conda-archive/bin/$program" "$cache/bin/"; done
 }

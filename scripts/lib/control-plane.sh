@@ -20,36 +20,35 @@ install_control_plane() {
   from_conda_forge || from_releases
 }
 
-# conda_create FOLDER PACKAGE...: into $cache/FOLDER. Fails if no tool can.
-conda_create() {
-  local tool
+# conda_install FOLDER "PROGRAM..." PACKAGE...: into $cache/FOLDER, with links in $cache/bin to
+# those of the programs that it has. Fails if no tool can.
+conda_install() {
+  local tool program
   for tool in micromamba mamba conda; do
     have "$tool" || continue
-    say "Installing ${*:2} from conda-forge into $cache"
+    say "Installing ${*:3} from conda-forge into $cache"
     rm -rf "${cache:?}/$1"
     "$tool" create --yes --quiet --prefix "$cache/$1" --override-channels -c conda-forge \
-      "${@:2}" >&2 && return
+      "${@:3}" >&2 || continue
+    mkdir -p "$cache/bin"
+    for program in $2; do
+      [[ ! -x $cache/$1/bin/$program ]] || ln -sf "$cache/$1/bin/$program" "$cache/bin/"
+    done
+    return 0
   done
   return 1
 }
 
 from_conda_forge() {
-  local program
-  conda_create conda "kubernetes-server=$kubernetes_version" \
-    "kubernetes-client=$kubernetes_version" etcd grpcurl || return
-  for program in "${control_plane[@]}" etcdutl; do
-    [[ ! -x $cache/conda/bin/$program ]] || ln -sf "$cache/conda/bin/$program" "$cache/bin/"
-  done
+  conda_install conda "${control_plane[*]} etcdutl" "kubernetes-server=$kubernetes_version" \
+    "kubernetes-client=$kubernetes_version" etcd grpcurl
 }
 
 install_helm() {
   local platform url
   if have helm || ! may_install; then return; fi
   mkdir -p "$cache/bin"
-  if conda_create conda-helm "kubernetes-helm=$helm_version"; then
-    ln -sf "$cache/conda-helm/bin/helm" "$cache/bin/"
-    return
-  fi
+  conda_install conda-helm helm "kubernetes-helm=$helm_version" && return
   platform=linux-$(dpkg --print-architecture)
   url=https://get.helm.sh/helm-v$helm_version-$platform.tar.gz
   download "$url" "$url.sha256sum"

@@ -11,6 +11,7 @@
 #include "base/resource.h"
 #include "kube/api.h"
 #include "kube/credential_files.h"
+#include "net/sts.h"
 #include "serving/registry/docker_config.h"
 #include "serving/registry/requests.h"
 #include "serving/registry/sign_in.h"
@@ -64,23 +65,17 @@ net::AwsKeys keys_in(const Json& answer, std::string_view session_member) {
 void assume_role(SignIn& sign_in, const std::string& token_file) {
   const Environment& environment = sign_in.environment;
   const EcrHost ecr = ecr_host(sign_in.registry.host).value();
-  const Form form{{"Action", "AssumeRoleWithWebIdentity"},
-                  {"Version", "2011-06-15"},
-                  {"RoleArn", environment.get("AWS_ROLE_ARN")},
-                  {"RoleSessionName", environment.get("AWS_ROLE_SESSION_NAME", "logbook")},
-                  {"WebIdentityToken", kube::read_token_file(token_file)}};
   const std::string host =
       fmt::format("sts.{}.{}", environment.get("AWS_REGION", ecr.region), ecr.domain);
-  sign_in.ask("AWS STS",
-              {"POST",
-               endpoint(environment, "STS", host),
-               {kFormType, "Accept: application/json"},
-               encoded(form)},
-              [&sign_in](const std::string& body) {
-                const Json result = kube::parse_or_null(
-                    body)["AssumeRoleWithWebIdentityResponse"]["AssumeRoleWithWebIdentityResult"];
-                ask_ecr(sign_in, keys_in(result["Credentials"], "SessionToken"));
-              });
+  net::HttpRequest request = net::assume_role_request(
+      endpoint(environment, "STS", host), environment.get("AWS_ROLE_ARN"),
+      environment.get("AWS_ROLE_SESSION_NAME"), kube::read_token_file(token_file));
+  request.headers.emplace_back("Accept: application/json");
+  sign_in.ask("AWS STS", std::move(request), [&sign_in](const std::string& body) {
+    const Json result = kube::parse_or_null(
+        body)["AssumeRoleWithWebIdentityResponse"]["AssumeRoleWithWebIdentityResult"];
+    ask_ecr(sign_in, keys_in(result["Credentials"], "SessionToken"));
+  });
 }
 
 // The pod's agent and the node's metadata service answer alike.

@@ -1,7 +1,5 @@
 #include "serving/reconcilers/settings/label_selector.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "serving/reconcilers/model/fields.h"
 
@@ -23,8 +21,8 @@ LabelSelector::LabelSelector(const Json& selector) {
   }
   for (const Json& each : expressions.items()) {
     const std::string& test = each["operator"].str();
-    Requirement requirement{.key = each["key"].str(),
-                            .negated = is_among(test, {"NotIn", "DoesNotExist"})};
+    LabelRequirement requirement{.key = each["key"].str(),
+                                 .negated = is_among(test, {"NotIn", "DoesNotExist"})};
     for (const Json& value : each["values"].items()) requirement.values.insert(label_value(value));
     const bool fits = requirement.values.empty() ? is_among(test, {"Exists", "DoesNotExist"})
                                                  : is_among(test, {"In", "NotIn"});
@@ -35,14 +33,6 @@ LabelSelector::LabelSelector(const Json& selector) {
     }
     requirements_.push_back(std::move(requirement));
   }
-}
-
-bool LabelSelector::matches(const Json& labels) const {
-  return std::ranges::all_of(requirements_, [&](const Requirement& each) {
-    const bool found = labels.has(each.key) &&
-                       (each.values.empty() || each.values.contains(labels[each.key].str()));
-    return found != each.negated;
-  });
 }
 
 }  // namespace logbook::serving

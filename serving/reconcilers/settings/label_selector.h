@@ -1,10 +1,9 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
-#include "logbook/json.h"
+#include "base/labels.h"
 
 namespace logbook::serving {
 
@@ -14,16 +13,10 @@ class LabelSelector {
   // Throws Error::kInvalid, naming what is wrong.
   explicit LabelSelector(const Json& selector);
 
-  bool matches(const Json& labels) const;
+  bool matches(const Json& labels) const { return meets(labels, requirements_); }
 
  private:
-  struct Requirement {
-    std::string key;
-    std::set<std::string> values;  // empty: any value
-    bool negated = false;
-  };
-
-  std::vector<Requirement> requirements_;
+  std::vector<LabelRequirement> requirements_;
 };
 
 // A label's value from YAML, where `true` and `1` need no quotes.

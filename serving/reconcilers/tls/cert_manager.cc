@@ -172,7 +172,8 @@ Condition request_certificate(Work& work, const Certificate& certificate) {
     work.plan.wait("cert-manager is not installed");
     return unless_still_valid(
         work, Condition::no("CertManagerMissing",
-                            fmt::format("The cluster does not serve {}. Install cert-manager.",
+                            fmt::format("The cluster does not serve {}, or logbook's --exclude "
+                                        "names it. Install cert-manager.",
                                         kind::kCertManagerCertificate.name)));
   }
   const auto [live, blocked] = work.child_or_unowned(
