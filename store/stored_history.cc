@@ -22,6 +22,23 @@ bool is_deletion(const Record& record) {
   return seen_in(record).change == Observation::Change::kDeleted;
 }
 
+// Of one life. The index sorts versions as text, so those of other lengths lie among them.
+bool has_version_between(const View& view, const Observation& earlier, const Observation& later) {
+  const std::string& low = earlier.resource_version;
+  const std::string& high = later.resource_version;
+  if (!std::is_lt(compare_versions(low, high))) return false;
+  const std::string life = life_prefix(later, false);
+  const Range range = low.size() == high.size() ? Range{Range::prefixed(version_prefix(earlier)).to,
+                                                        version_prefix(later)}
+                                                : Range::prefixed(life);
+  return !view.scan(range, [&](std::string_view key, auto) {
+    const std::string_view version =
+        key.substr(life.size(), key.size() - life.size() - kSeqBytes - 1);
+    return !std::is_lt(compare_versions(low, version)) ||
+           !std::is_lt(compare_versions(version, high));
+  });
+}
+
 }  // namespace
 
 std::optional<Record> StoredReader::state(const ObjectKey& key, Seq at, Objects objects) const {
@@ -66,16 +83,10 @@ void StoredReader::history(const ObjectKey& key, Span span, Objects objects,
 std::optional<Record> StoredReader::previous(const Record& observation, Objects objects) const {
   const Observation& seen = seen_in(observation);
   const auto before = seen.late ? std::nullopt : living_before(seen.key, observation.seq);
-  // It is the state before, unless a version in between came late. The index of versions shows
-  // that at once, where it sorts them as numbers.
-  if (before && seen_in(*before).uid == seen.uid) {
-    const std::string& version = seen_in(*before).resource_version;
-    if (is_deletion(observation) || !std::is_lt(compare_versions(version, seen.resource_version)) ||
-        (version.size() == seen.resource_version.size() &&
-         !view_.first(
-             {Range::prefixed(version_prefix(seen_in(*before))).to, version_prefix(seen)}))) {
-      return record(before->seq, objects);
-    }
+  // It is the state before, unless a version in between came late.
+  if (before && seen_in(*before).uid == seen.uid &&
+      (is_deletion(observation) || !has_version_between(view_, seen_in(*before), seen))) {
+    return record(before->seq, objects);
   }
   Seq found = 0;
   history(seen.key, {}, Objects::kWithout, [&](const Record& each) {

@@ -247,6 +247,19 @@ TEST_F(ReaderTest, AShortSpanTakesNoMoreStepsInALongerLog) {
   EXPECT_LT(steps(), before * 3 / 2);
 }
 
+TEST_F(ReaderTest, TheVersionBeforeIsFoundWithoutReadingTheWholeLife) {
+  open();
+  for (int version = 100; version < 1000; ++version) watch(Change::kModified, "a", version);
+  for (const int version : {5005, 5015, 5035, 5025}) watch(Change::kModified, "a", version);
+  size_t steps = 0;
+  reader = log->read({.check = [&] { ++steps; }});
+  const auto before = [&](Seq seq) { return brief(*reader->previous(*reader->record(seq))); };
+  EXPECT_EQ(before(902), "~a5005");  // as text, 501 lies between the two
+  EXPECT_LT(steps, 100);
+  EXPECT_EQ(before(901), "~a999");
+  EXPECT_EQ(before(903), "[~a5025]");
+}
+
 TEST_F(ReaderTest, ReadingStopsAtTheStepAtWhichItIsCancelled) {
   open();
   churn(100);
