@@ -215,9 +215,14 @@ void Database::write_all(const std::vector<const Batch*>& batches) {
   require(db_->Write({}, &changes), "write");
 }
 
+// An empty write, because SyncWAL() does not ask whether a write has failed. It then breaks an
+// assertion, which ends the process where RocksDB is built with them, as in Debian.
 void Database::sync() {
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  rocksdb::WriteBatch nothing;
   const auto lock = enter();
-  require(db_->SyncWAL(), "sync");
+  require(db_->Write(options, &nothing), "sync");
 }
 
 void Database::flush() {

@@ -6,8 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from rig import (LOGBOOK, SOURCE_DIR, ClusterTest, Process, command, free_port, holds, service,
-                 until)
+from rig import LOGBOOK, SOURCE_DIR, ClusterTest, Process, command, free_port, holds, until
 from rig.kinds import Kind, crd
 
 WIDGET = Kind("example.test/v1", "Widget", "widgets")
@@ -143,23 +142,6 @@ class Recording(ClusterTest):
         self.assert_records(logbook)
         self.kube.create("serviceaccount", {"metadata": {"name": "late-in-the-list"}})
         self.recorded(logbook, "late-in-the-list")
-
-    def test_a_burst_of_writes_shares_few_connections(self):
-        logbook = self.start_controller(NARROW, kubeconfig=self.kubeconfig())
-
-        def sockets():
-            return sum(each.is_socket() for each in Path(f"/proc/{logbook.pid}/fd").iterdir())
-
-        self.deploy(service("first"))
-        before = sockets()
-        logbook.pause()
-        names = [f"app-{n}" for n in range(20)]
-        for name in names:
-            self.kube.create("ksvc", service(name))
-        logbook.resume()
-        self.wait_ready(*names)
-        self.assertLess(sockets() - before, 12)
-        self.assertEqual(logbook.metric("logbook_api_requests_total", code="0"), 0)
 
     def test_running_out_of_descriptors_is_named_and_fails_readiness(self):
         logbook = self.make_logbook(self.many_namespaces())  # the proxy speaks only HTTP/1.1

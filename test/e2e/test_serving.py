@@ -1,5 +1,7 @@
 """Knative's reconcilers on a real control plane: traffic, collection and settings."""
 
+from pathlib import Path
+
 from rig import SYSTEM_NAMESPACE, ClusterTest, condition, holds, is_ready, service, until
 
 COLLECT_AT_ONCE = {
@@ -136,6 +138,25 @@ class Traffic(ServingTest):
     def test_the_longest_name_gives_valid_children(self):
         self.deploy(service("n" * 57))
         self.assertEqual([write for write in self.writes() if write.code == 422], [])
+
+
+class Burst(ClusterTest):
+    def test_a_burst_of_writes_shares_few_connections(self):
+        logbook = self.start_controller(kubeconfig=self.plane.kubeconfig("logbook"))
+
+        def sockets():
+            return sum(each.is_socket() for each in Path(f"/proc/{logbook.pid}/fd").iterdir())
+
+        self.deploy(service("first"))
+        before = sockets()
+        logbook.pause()
+        names = [f"app-{n}" for n in range(20)]
+        for name in names:
+            self.kube.create("ksvc", service(name))
+        logbook.resume()
+        self.wait_ready(*names)
+        self.assertLess(sockets() - before, 12)
+        self.assertEqual(logbook.metric("logbook_api_requests_total", code="0"), 0)
 
 
 class Settings(ServingTest):

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "store/database.h"
 #include "test/store/disk_fixture.h"
 
 namespace logbook {
@@ -230,6 +231,15 @@ TEST_F(DiskTest, AWriterThatNeedNotGoOnThrowsOnAFullDisk) {
   open();
   disk.resize(0);
   EXPECT_THAT(error_of([&] { churn(1); }), HasSubstr("No space"));
+}
+
+TEST_F(DiskTest, ASyncThatComesAfterAFailedWriteFailsToo) {
+  fs::create_directories(directory);
+  store::Database database(env, directory, store::Database::Access::kCreate, 1 << 20);
+  disk.resize(0);
+  EXPECT_THAT(error_of([&] { database.write({.puts = {{"key", "value"}}}); }),
+              HasSubstr("No space"));
+  EXPECT_THAT(error_of([&] { database.sync(); }), HasSubstr("No space"));
 }
 
 TEST_F(DiskTest, AReaderAndABackupHaveWhatWaitsToBeWrittenTogether) {
