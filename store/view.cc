@@ -16,6 +16,7 @@ constexpr size_t kMaxPageBytes = 256 << 10;
 constexpr size_t kMaxSmallGroupEntries = 32;
 // Reading a whole group of records costs about as much as this many single ones.
 constexpr size_t kGetsPerGroup = 8;
+constexpr size_t kReadAheadEntries = 64;
 constexpr size_t kKeptEntryBytes = 96;  // beside its key and value
 
 size_t kept_size(const Entry& entry) {
@@ -34,6 +35,16 @@ bool is_full(const std::vector<Entry>& page, size_t count) {
   size_t bytes = 0;
   for (const Entry& entry : page) bytes += entry.value.size();
   return page.size() == count || bytes >= kMaxPageBytes;
+}
+
+// Of entries that are in order.
+std::vector<Entry> page_of(const std::vector<Entry>& entries, const Range& range, size_t count,
+                           bool backward) {
+  const auto from = std::ranges::lower_bound(entries, range.from, {}, &Entry::key);
+  const auto to = std::ranges::lower_bound(entries, range.to, {}, &Entry::key);
+  const auto taken = std::min(to - from, static_cast<std::ptrdiff_t>(count));
+  if (backward) return {std::reverse_iterator(to), std::reverse_iterator(to - taken)};
+  return {from, from + taken};
 }
 
 }  // namespace
@@ -112,6 +123,30 @@ void View::read_whole(std::string_view group, Group& known, size_t most) const {
   known = {std::move(entries), true};
 }
 
+void View::extend(std::string_view group, Stretch& stretch) const {
+  const Range rest{stretch.range.to, Range::prefixed(std::string(group)).to};
+  std::vector<Entry> more = read_page(rest, kReadAheadEntries, false);
+  stretch.range.to = is_full(more, kReadAheadEntries) ? more.back().key + '\0' : rest.to;
+  for (Entry& entry : more)
+    kept_bytes_ += kept_size(stretch.entries.emplace_back(std::move(entry)));
+}
+
+// A question moves forward in time, and at each step asks what an owner was like just before. To
+// seek backward is dearer the more levels the database has, so it is spared by reading ahead.
+void View::reach(std::string_view group, Stretch& stretch, const std::string& key) const {
+  if (!stretch.range.to.empty() && stretch.range.to < key) extend(group, stretch);
+  if (stretch.range.from < key && key <= stretch.range.to) return;
+  for (const Entry& entry : stretch.entries) kept_bytes_ -= kept_size(entry);
+  stretch = {};
+  Range before{std::string(group), key};
+  std::vector<Entry> found = read_page(before, 1, true);
+  if (!found.empty()) {
+    before.from = found.front().key;
+    kept_bytes_ += kept_size(found.front());
+  }
+  stretch = {std::move(before), std::move(found)};
+}
+
 std::optional<std::string> View::get(std::string_view key) const {
   if (!database_) return std::nullopt;
   if (check_) check_();
@@ -137,12 +172,10 @@ std::vector<Entry> View::page(const Range& range, size_t count, bool backward) c
   if (group.empty()) return read_page(range, count, backward);
   Group& known = kept(group);
   read_whole(group, known, kMaxSmallGroupEntries);
-  if (!known.whole) return read_page(range, count, backward);
-  const auto from = std::ranges::lower_bound(known.entries, range.from, {}, &Entry::key);
-  const auto to = std::ranges::lower_bound(known.entries, range.to, {}, &Entry::key);
-  const auto taken = std::min(to - from, static_cast<std::ptrdiff_t>(count));
-  if (backward) return {std::reverse_iterator(to), std::reverse_iterator(to - taken)};
-  return {from, from + taken};
+  if (known.whole) return page_of(known.entries, range, count, backward);
+  if (!backward || count > 1) return read_page(range, count, backward);
+  reach(group, known.stretch, range.to);
+  return page_of(known.stretch.entries, range, count, backward);
 }
 
 std::optional<Entry> View::first(const Range& range) const {

@@ -35,12 +35,19 @@ class View {
   [[noreturn]] void report_damage(std::string_view what) const { database_->report_damage(what); }
 
  private:
+  // All the entries of a range, which starts at the first of them or where their group does.
+  struct Stretch {
+    Range range;
+    std::vector<Entry> entries;
+  };
+
   // What has been read of one group of keys.
   struct Group {
     std::vector<Entry> entries;  // in order
     bool whole = false;
     size_t more_than = 0;  // an attempt to read it whole stopped at this limit
     size_t gets = 0;
+    Stretch stretch;  // of a group that is too large to be read whole
   };
 
   std::optional<std::string> read_value(std::string_view key) const;
@@ -49,6 +56,9 @@ class View {
   // It lasts until the next call.
   Group& kept(std::string_view group) const;
   void read_whole(std::string_view group, Group& known, size_t most) const;
+  void extend(std::string_view group, Stretch& stretch) const;
+  // Makes the stretch hold the group's last entry before `key`, if there is one.
+  void reach(std::string_view group, Stretch& stretch, const std::string& key) const;
 
   std::shared_ptr<Database> database_;
   const std::function<void()> check_;

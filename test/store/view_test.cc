@@ -107,6 +107,20 @@ TEST_P(ViewTest, NeitherFiltersNorWhatItKeepsChangeAnAnswer) {
   }
 }
 
+TEST_P(ViewTest, TheLastEntryBeforeAPointIsRightHoweverThePointMoves) {
+  while (model.size() < 4000) write_a_table();
+  const View view(database, View::As::kOfNow, {}, GetParam());
+  const std::string name = key_in(Table::kHistory, name_of({"Pod", "shop", "busy"}));
+  for (Seq now = 0; now < 1600; ++now) {
+    const Seq to = below(50) == 0 ? below(1600) : now + below(20);
+    const Range range = seq_range(name, below(2) == 0 ? 0 : now, to);
+    const auto after = model.lower_bound(range.to);
+    const bool any = after != model.begin() && std::prev(after)->first >= range.from;
+    const std::optional<Entry> found = view.last(range);
+    ASSERT_EQ(found ? found->key : "", any ? std::prev(after)->first : "") << now;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(CacheBytes, ViewTest, testing::Values(0, 20'000, 4 << 20));
 
 // A table file's filter was made with these, so they are part of the format.
