@@ -3,11 +3,13 @@
 The logs are made up, by generate_log.cc. The recorder runs on a real control plane.
 """
 
+import itertools
 import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -73,27 +75,72 @@ def _refusal(asker: subprocess.Popen[str], expected: Sequence[str]) -> bool:
     return asker.returncode != 0
 
 
-def narrow_questions(data: Path) -> Figures:
-    """The server's CPU for each, at the log's end and in its middle, and the longest wait."""
-    figures: Figures = {}
-    with _served(data) as (server, address):
-        status = json.loads(command(LOGBOOK, "status", "-o", "json", "--server", address).stdout)
-        first, last = (datetime.fromisoformat(status[end]) for end in ("firstTime", "lastTime"))
-        waits = []
-        for name, line in QUESTIONS.items():
-            before = server.cpu_s()
-            for end in [last, first + (last - first) / 2] * RUNS:
-                started = time.perf_counter()
-                asked = line.format((end - timedelta(minutes=10)).isoformat(), end.isoformat())
-                _refusal(_start(asked, address), ["the log has no Pod"])
-                waits.append(time.perf_counter() - started)
-            figures[f"{name}, CPU ms"] = (server.cpu_s() - before) * 1000 / (2 * RUNS)
-        hour_ago = (last - timedelta(hours=1)).isoformat()
-        return {"Records": status["lastSeq"]} | figures | {
-            "The longest of these, from start to exit, s": max(waits),
+@contextmanager
+def _recorder(cluster: Cluster, data: Path, wrapper: Sequence[str] = ()) -> Iterator[Logbook]:
+    """It carries on that log, and drops none of it."""
+    logbook = Logbook(cluster.dir, cluster.plane.kubeconfig("logbook"),
+                      [f"--data-dir={data}", "--retain-age=0", "--retain-size=0"])
+    logbook.wrapper = [*wrapper]
+    try:
+        logbook.start()
+        yield logbook
+    finally:
+        logbook.kill()
+
+
+def _last_work(server: Process) -> float:
+    """Waits until it has been idle for two seconds, and says when it was last busy."""
+    last_worked = time.perf_counter()
+    while time.perf_counter() - last_worked < 2:
+        before = server.cpu_s()
+        time.sleep(0.1)
+        if server.cpu_s() > before + 0.015:
+            last_worked = time.perf_counter()
+    return last_worked
+
+
+class _Questioner:
+    """Asks a recorder about ten minutes of a made-up log, and keeps what that cost."""
+
+    def __init__(self, cluster: Cluster, data: Path) -> None:
+        status = json.loads(command(LOGBOOK, "status", "-o", "json", "--data-dir", data).stdout)
+        self._server = cluster.exits.enter_context(_recorder(cluster, data))
+        self._address = self._server.address
+        _last_work(self._server)  # the compactions that the generator left undone
+        first, self._last = (datetime.fromisoformat(status[end])
+                             for end in ("firstTime", "lastTime"))
+        self._middle = first + (self._last - first) / 2
+        self._records = status["lastSeq"]
+        self._cpu_ms: Figures = defaultdict(float)
+        self._longest_s = 0.0
+
+    def ask(self, name: str) -> None:
+        """Once at the log's end, and once in its middle."""
+        before = self._server.cpu_s()
+        for end in (self._last, self._middle):
+            started = time.perf_counter()
+            line = QUESTIONS[name].format((end - timedelta(minutes=10)).isoformat(),
+                                          end.isoformat())
+            _refusal(_start(line, self._address), ["the log has no Pod"])
+            self._longest_s = max(self._longest_s, time.perf_counter() - started)
+        self._cpu_ms[f"{name}, CPU ms"] += (self._server.cpu_s() - before) * 1000 / (2 * RUNS)
+
+    def figures(self) -> Figures:
+        hour_ago = (self._last - timedelta(hours=1)).isoformat()
+        return {"Records": self._records} | self._cpu_ms | {
+            "The longest of these, from start to exit, s": self._longest_s,
             "The longest of the front page's calls, s": max(
-                seconds(LOGBOOK, *line.format(hour_ago).split(), "--server", address)
-                for line in FRONT_PAGE)}
+                seconds(LOGBOOK, *line.format(hour_ago).split(), "--server", self._address,
+                        runs=RUNS) for line in FRONT_PAGE)}
+
+
+def narrow_questions(logs: Mapping[str, Path]) -> dict[str, Figures]:
+    """The logs take turns at each question, so a change in the machine's speed hits them alike."""
+    with Cluster(stand_ins=False) as cluster:
+        askers = {label: _Questioner(cluster, data) for label, data in logs.items()}
+        for name, _, asker in itertools.product(QUESTIONS, range(RUNS), askers.values()):
+            asker.ask(name)
+        return {label: asker.figures() for label, asker in askers.items()}
 
 
 def wide_questions(data: Path) -> Figures:
@@ -119,12 +166,8 @@ def stopping(data: Path) -> Figures:
         for asker in _busy(server, address, silent):
             asker.kill()
             asker.communicate()
-        cancelled = last_worked = time.perf_counter()
-        while time.perf_counter() - last_worked < 2:
-            before = server.cpu_s()
-            time.sleep(0.1)
-            if server.cpu_s() > before + 0.015:
-                last_worked = time.perf_counter()
+        cancelled = time.perf_counter()
+        last_worked = _last_work(server)
         askers = _busy(server, address, silent)
         signalled = time.perf_counter()
         assert server.stop() == 0, server.tail()
@@ -136,12 +179,9 @@ def stopping(data: Path) -> Figures:
 
 def under_a_limit(cluster: Cluster, data: Path) -> Figures:
     """A recorder on that log, which the kernel holds to 1 GiB, while a ConfigMap keeps changing."""
-    logbook = Logbook(cluster.dir, cluster.plane.kubeconfig("logbook"),
-                      [f"--data-dir={data}", "--retain-age=0", "--retain-size=0"])
     # The limit counts each thread's whole stack, used or not, so those are made smaller.
-    logbook.wrapper = ["prlimit", f"--data={1 << 30}", f"--stack={1 << 20}"]
-    logbook.start()
-    try:
+    limited = ["prlimit", f"--data={1 << 30}", f"--stack={1 << 20}"]
+    with _recorder(cluster, data, limited) as logbook:
         kube = cluster.kube.within(cluster.create_namespace("live"))
         written = [kube.create("configmap", {"metadata": {"name": "counter"}})]
         askers = [_start(WIDE[number % 4], logbook.address) for number in range(AT_ONCE)]
@@ -158,15 +198,13 @@ def under_a_limit(cluster: Cluster, data: Path) -> Figures:
         return {"Peak memory, MiB": logbook.peak_memory_mib(), "Answered": AT_ONCE - refused,
                 "Refused, or cut off as too slow": refused, "Changes made meanwhile": len(written),
                 "Changes recorded": recorded()}
-    finally:
-        logbook.kill()
 
 
 def as_the_log_grows(events: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        table("Questions about ten minutes", {
-            name: narrow_questions(generate(Path(scratch) / name, size))
-            for name, size in (("a tenth", events // 10), ("all", events))})
+        table("Questions about ten minutes", narrow_questions({
+            name: generate(Path(scratch) / name, size)
+            for name, size in (("a tenth", events // 10), ("all", events))}))
 
 
 def under_load(events: int, large_objects: int) -> None:

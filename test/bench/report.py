@@ -20,8 +20,9 @@ def seconds(*argv: str | Path, runs: int = 1) -> float:
     times = []
     for _ in range(runs):
         started = time.perf_counter()
-        subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         times.append(time.perf_counter() - started)
+        assert done.returncode == 0, (argv, done.stderr)
     return statistics.median(times)
 
 
