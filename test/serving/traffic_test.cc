@@ -302,6 +302,19 @@ TEST_F(TrafficTest, AStatusWaitsOnlyWhereTheAutoscalerIsAboutToOutdateIt) {
   EXPECT_FALSE(is_held("revision"));
 }
 
+TEST_F(TrafficTest, ARevisionThatHasGoneIdleSaysSoAtOnce) {
+  deploy("web", "dev.local/web");
+  write(kind::kAutoscaler, "web-00001",
+        "status: {desiredScale: 0, actualScale: 0, conditions: ["
+        "{type: Ready, status: 'False', reason: NoTraffic}, "
+        "{type: ScaleTargetInitialized, status: 'True'}]}");
+  const Action last = plan("revision", "web-00001").actions.back();
+  EXPECT_EQ(last.verb, Action::Verb::kStatus);
+  EXPECT_FALSE(last.deferrable);
+  settle();
+  EXPECT_TRUE(is_ready(get(kind::kRevision, "web-00001")));
+}
+
 TEST_F(TrafficTest, TheLargestSelectorChoosesTheDomainAndABadHostIsReported) {
   configure("config-domain", "{prod.org: 'selector: {tier: prod}'}");
   write(kind::kService, "web", "metadata: {labels: {tier: prod}}");

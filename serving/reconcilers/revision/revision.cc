@@ -104,8 +104,6 @@ Condition pods_certificate(Work& work) {
 
 void reconcile_revision(Work& work) {
   work.concerning(condition::kResourcesAvailable);
-  // Once it is ready, Active and the replica counts follow the autoscaler in several quick steps.
-  if (is_ready(work.subject)) work.status_can_wait();
   set_log_url(work);
   std::optional<Revision> revision = pin_images(work);
   if (!revision) return;
@@ -130,6 +128,11 @@ void reconcile_revision(Work& work) {
   if (scaled.blocked) return;
   const auto autoscaler = as<PodAutoscaler>(scaled.live);
   judge_health(work, *revision, deployment, autoscaler);
+  // As pods start, Active and the replica counts follow the autoscaler in several quick steps. One
+  // that has gone idle stays so, and no later status is worth waiting for.
+  if (is_ready(work.subject) && !work.status.get(condition::kActive).is_false()) {
+    work.status_can_wait();
+  }
   ensure_autoscaler(work, *revision, autoscaler,
                     reachability(work, *revision, deployment, autoscaler));
 }
