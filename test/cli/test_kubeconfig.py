@@ -158,7 +158,9 @@ class Protocol(Served):
 
 class K9s(Served):
     def tmux(self, *words):
-        return command("tmux", "-S", self.dir / "tmux", "-f", os.devnull, *words).stdout
+        # The last test's server may still be exiting, so each test has a socket of its own.
+        path = self.dir / f"tmux-{id(self)}"
+        return command("tmux", "-S", path, "-f", os.devnull, *words).stdout
 
     def start(self, *flags):
         home = self.dir / self.id()
