@@ -202,8 +202,9 @@ TEST_F(JournalTest, ALargeObjectsSmallChangeTakesLittleDisk) {
   for (int version = 1; version <= 4; ++version) {
     see(Change::kModified, Source::kWatch, pod("web", "a", version).set("data", text));
   }
-  open();
-  EXPECT_LT(log->stats().bytes, 550'000);  // random digits take about half
+  close();
+  log = Log::open(directory, Log::Mode::kRead, env);  // a writer's compactions make copies
+  EXPECT_LT(log->stats().bytes, 550'000);             // random digits take about half
   EXPECT_EQ(log->verify().records, 4);
 }
 
