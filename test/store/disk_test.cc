@@ -237,7 +237,9 @@ TEST_F(DiskTest, ASyncThatComesAfterAFailedWriteFailsToo) {
   fs::create_directories(directory);
   store::Database database(env, directory, store::Database::Access::kCreate, 1 << 20);
   disk.resize(0);
-  EXPECT_THAT(error_of([&] { database.write({.puts = {{"key", "value"}}}); }),
+  EXPECT_THAT(error_of([&] {
+                database.write({.puts = {{"key", "value"}}});
+              }),
               HasSubstr("No space"));
   EXPECT_THAT(error_of([&] { database.sync(); }), HasSubstr("No space"));
 }
