@@ -26,6 +26,11 @@ const Json& pod_template(const Object& object) {
   return (spec.has("jobTemplate") ? spec["jobTemplate"]["spec"] : spec)["template"];
 }
 
+bool runs_to_completion(const Object& pod) {
+  const Json& policy = pod.spec()["restartPolicy"];
+  return policy == "Never" || policy == "OnFailure";
+}
+
 bool selects(const Json& selector, const Json& labels) {
   return std::ranges::all_of(selector.members(),
                              [&](const auto& term) { return labels[term.key] == term.value; });

@@ -17,6 +17,8 @@ const Json& pod_template(const Object& object);
 // Whether a Service's selector, or the matchLabels of another, takes these labels.
 bool selects(const Json& selector, const Json& labels);
 bool is_ready(const Object& object);  // by its Ready condition
+// Whether the pod is meant to end, as a Job's is.
+bool runs_to_completion(const Object& pod);
 
 // The pods that lived after record `at` and were owned, at any remove, by the object with this UID.
 // Of very many, a sample.

@@ -126,11 +126,22 @@ class Survey {
     for (const Time time :
          {scene_.onset, before - kStreamSkew - 1s, before - kLongestReplacement}) {
       for (const Object& pod : pods_of(log_, owner, log_.position_at(time))) {
-        const bool well = (is_ready(pod) || pod.status()["phase"] == "Succeeded") &&
-                          pod.uid() != subject.uid() && symptoms_of("Pod", pod).empty();
-        if (well) scene_.proven = std::max(scene_.proven, pod.created() + 1s);
+        if (pod.uid() != subject.uid() && does_well(pod, time)) {
+          scene_.proven = std::max(scene_.proven, pod.created() + 1s);
+        }
       }
     }
+  }
+
+  // A pod with no readiness probe is ready from its start, however soon it then fails.
+  bool does_well(const Object& pod, Time time) const {
+    if (!symptoms_of("Pod", pod).empty()) return false;
+    if (pod.status()["phase"] == "Succeeded") return true;
+    if (!is_ready(pod) || runs_to_completion(pod)) return false;
+    return time - pod.created() > kLongRun ||
+           std::ranges::none_of(outage_.incidents, [&](const Incident& each) {
+             return each.object().uid == pod.uid();
+           });
   }
 
   void add_used() {

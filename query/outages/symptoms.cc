@@ -99,7 +99,7 @@ class Container {
   // Whether it is meant to go on running, so that even exit code 0 is a crash.
   bool runs_for_ever() const {
     if (init_) return spec()["restartPolicy"] == "Always";
-    return !is_one_of(pod_.spec()["restartPolicy"], {"Never", "OnFailure"});
+    return !runs_to_completion(pod_);
   }
   bool finished() const {
     return status_["state"].has("terminated") && !failed() && !runs_for_ever();

@@ -302,6 +302,29 @@ TEST_F(Outages, AJobFailsWithItsPodsExitCode) {
   EXPECT_EQ(found[0].summary, "BackoffLimitExceeded; container app: Error (exit 7)");
 }
 
+TEST_F(Outages, AJobsPodThatWasReadyBeforeItFailedHasNotRunWell) {
+  const ObjectKey job = in_shop("Job.batch", "backup");
+  make(job, "kubectl-create", workload());
+  const ObjectKey pod =
+      start_pod("backup-a", &job, "{restartPolicy: Never, containers: [{name: app}]}");
+  run(pod);
+  now += 1s;
+  report(pod, "{phase: Failed, " + condition_is("Ready", "False") + "}");
+  report(job, "{" + condition_is("Failed", "True", "BackoffLimitExceeded") + "}");
+  EXPECT_THAT(broken(), ElementsAre("job-failed job/backup <- job/backup"));
+}
+
+TEST_F(Outages, AReplicaThatWasReadyBeforeItCrashedTooHasNotRunWell) {
+  make(kWeb, "kubectl-create", workload());
+  const ObjectKey first = roll_out("1");
+  const ObjectKey second = start_pod("web-1-b", &replica_set);
+  run(second);
+  crash(first);
+  now += 10s;
+  crash(second);
+  EXPECT_THAT(broken(), ElementsAre("crash-loop deployment/web <- deployment/web"));
+}
+
 TEST_F(Outages, ACronJobFailsOnceHoweverManyJobsDoUntilOneSucceeds) {
   const ObjectKey cron = in_shop("CronJob.batch", "nightly");
   make(cron, "kubectl-create", "spec: {jobTemplate: {" + workload() + "}}");
