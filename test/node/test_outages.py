@@ -33,6 +33,10 @@ class Outages(NodeTest):
                 [(suspect["kind"], suspect["name"]) for suspect in each["suspects"]][:1]
                 for each in json.loads(self.ask("findings", "-o", "json"))}
 
+    def changes(self):
+        return [(each["kind"], each["name"])
+                for each in json.loads(self.ask("changes", "-o", "json"))]
+
     def open_shop(self):
         self.kubectl("create", "configmap", "billing", "--from-literal=DATABASE=primary")
         self.kubectl("create", "secret", "generic", "login", "--from-literal=token=x")
@@ -50,6 +54,7 @@ class Outages(NodeTest):
         self.node.install_logbook()
         self.open_shop()
         self.assertEqual(self.findings(), {})
+        before = self.changes()
 
         self.kubectl("patch", "configmap", "billing", "-p", '{"data": {"DATABASE": "replica"}}')
         self.kubectl("patch", "secret", "login", "-p", '{"data": {"token": null, "key": "eA=="}}')
@@ -71,9 +76,9 @@ class Outages(NodeTest):
         if os.environ.get("LOGBOOK_SHOW") == "1":  # for the manual
             print(self.ask("findings"), self.ask("changes"), sep="\n")
         self.assertEqual(self.findings(), expected)
-        changes = [(each["kind"], each["name"])
-                   for each in json.loads(self.ask("changes", "-o", "json"))]
-        self.assertEqual(changes[changes.index(("Service", "front")) + 1:], [
+        # Each kind has its own watch, so changes that are moments apart may be logged in any order.
+        self.assertCountEqual(self.changes(), [
+            *before,
             ("ConfigMap", "billing"), ("Secret", "login"), ("Deployment", "billing"),
             ("Pod", "queue-0"), ("DaemonSet", "agent"), ("Service", "front"),
             ("Deployment", "front"), ("Job", "backup")])

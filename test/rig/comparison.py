@@ -1,7 +1,8 @@
 """A log, judged by what the witness saw in its namespace."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 
 from .client import Object
@@ -19,6 +20,14 @@ def _identity(change: str, obj: Object) -> tuple[str, str]:
     return meta.get("uid", ""), "gone" if change == "DELETED" else meta["resourceVersion"]
 
 
+def _by_identity(changes: Iterable[tuple[str, Object]]) -> dict[tuple[str, str], list[Object]]:
+    """After an etcd restore, an object can get a version that it has had, with other content."""
+    found = defaultdict(list)
+    for change, obj in changes:
+        found[_identity(change, obj)].append(obj)
+    return found
+
+
 def _kind_name(kind: str) -> str:
     return f"{KINDS[kind].name}.{KINDS[kind].group}".rstrip(".")
 
@@ -33,25 +42,30 @@ def _start(hole: Object) -> float:
 
 
 class Comparison:
-    """Each event that the witness's watches reported is recorded, in_holes or lost."""
+    """Each event that the witness's watches reported is recorded, altered, in_holes or lost."""
 
     def __init__(self, seen: Witness, records: list[Object]) -> None:
         self.holes = [record for record in records if record.get("state") == "hole"]
         observations = [record for record in records if "object" in record
                         and record["object"]["metadata"].get("namespace") == seen.namespace]
-        logged = {_identity(each["type"], each["object"]): each["object"] for each in observations}
+        logged = _by_identity((each["type"], each["object"]) for each in observations)
+        events = [event for event in seen.events() if event.namespace]
+        sent = _by_identity((event.type, event.object) for event in events)
 
         self.recorded: list[Event] = []
+        self.altered: list[Event] = []  # recorded, but not as the server sent it
         self.in_holes: list[Event] = []
         self.lost: list[Event] = []
-        for event in seen.events():
-            if event.namespace and not event.listed:
-                (self.recorded if _identity(event.type, event.object) in logged
-                 else self.in_holes if self._is_in_hole(event) else self.lost).append(event)
+        for event in (event for event in events if not event.listed):
+            identity = _identity(event.type, event.object)
+            copies = logged[identity]
+            if event.object in copies or (copies and event.type == "DELETED"):
+                self.recorded.append(event)
+            elif any(copy not in sent[identity] for copy in copies):
+                self.altered.append(event)
+            else:
+                (self.in_holes if self._is_in_hole(event) else self.lost).append(event)
 
-        # Recorded, but not as the server sent it.
-        self.altered = [event for event in self.recorded if event.type != "DELETED"
-                        and logged[_identity(event.type, event.object)] != event.object]
         self.doubled = self._doubled(records, seen.namespace)
         self.stale = self._stale(observations, seen)
 

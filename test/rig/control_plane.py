@@ -1,6 +1,7 @@
 """etcd, kube-apiserver and kube-controller-manager on loopback."""
 
 import json
+import os
 import secrets
 import shutil
 import subprocess
@@ -159,11 +160,13 @@ class ControlPlane:
         return path
 
     def kubectl(self, *args: Word, stdin: str = "") -> str:
-        """Returns what it printed, warnings included."""
+        """Returns its standard output. A warning from the server fails it."""
         done = subprocess.run(
             ["kubectl", f"--kubeconfig={self.admin_kubeconfig}", f"--cache-dir={self.dir}/cache",
-             *args], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        assert done.returncode == 0, done.stdout
+             "--warnings-as-errors", *args], input=stdin, capture_output=True, text=True,
+            # Over WebSockets, `exec` discards what comes before its streams are set up.
+            env=os.environ | {"KUBECTL_REMOTE_COMMAND_WEBSOCKETS": "false"})
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     def requests(self) -> list[Request]:
