@@ -20,6 +20,8 @@ using Trust = Journal::Trust;
 // Times that are moved by less than this are not worth a warning.
 constexpr Duration kNoticeableDelay = 1min;
 constexpr std::string_view kDefinitionKind = "CustomResourceDefinition.apiextensions.k8s.io";
+// Nothing else is waiting on an import, so it is as slow as its disk.
+constexpr Duration kNoLimit = 365 * 24h;
 // How far back from its end a log is searched for a watch.
 constexpr Seq kMaxRecordsSearched = 1000;
 
@@ -46,7 +48,8 @@ class Import {
  public:
   Import(Log& log, const ImportOptions& options)
       : options_(options),
-        journal_(log, [this] { return now_; }, {.redaction = options.redaction}),
+        journal_(log, [this] { return now_; },
+                 {.redaction = options.redaction, .max_disk_wait = kNoLimit}),
         before_(log.read()),
         watched_before_(watched_until(*before_)) {
     if (const auto newest = before_->record(before_->last())) latest_ = newest->time;
@@ -61,12 +64,16 @@ class Import {
     try {
       while (std::optional<Item> item = inputs_->take()) apply(std::move(*item));
     } catch (const Error& error) {
-      if (error.code() == Error::kInvalid) attributor_.settle(Time::max());
+      if (error.code() == Error::kInvalid) {
+        attributor_.settle(Time::max());
+        journal_.flush();
+      }
       throw;
     }
     attributor_.settle(Time::max());
     totals_.attributed += attributor_.name_askers(Time::max());
     reconstruction_.finish();
+    journal_.flush();
     if (redated_ > 0) {
       totals_.warn(
           fmt::format("{} records are older than the log's end, and take its time; to keep "

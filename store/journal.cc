@@ -80,8 +80,16 @@ class Journal::Impl {
     notice_failure();
     // With threads this is left to maintain(), so that the caller can read the log meanwhile.
     if (!directory.damage().empty() && !options_.max_disk_wait) recover();
-    while (!keeps_going() && store::rebuild_some_facts(directory.database())) {
+    if (keeps_going()) return;
+    flush();
+    while (store::rebuild_some_facts(directory.database())) {
     }
+  }
+
+  void flush() {
+    writer->flush();
+    writer->commit();
+    notice_failure();
   }
 
   // Runs `stage`, writes what it staged, and tells the subscribers.
@@ -316,7 +324,7 @@ Seq Journal::find(const ObjectKey& key, const std::string& uid,
   return 0;
 }
 
-void Journal::flush() { impl_->writer->flush(); }
+void Journal::flush() { impl_->flush(); }
 
 void Journal::maintain() { impl_->maintain(); }
 

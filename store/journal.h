@@ -66,7 +66,7 @@ struct JournalOptions {
 //
 // On a Log opened with kKeepGoing no call throws for the disk's sake: the Journal goes on in
 // memory, subscribers still get every record, and maintain() tries the disk again. With kWrite,
-// such a call throws.
+// such a call throws; if records wait in memory, that is a later call, and flush() at the latest.
 class Journal {
  public:
   // What the log has as a living object's state.

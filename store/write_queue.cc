@@ -12,7 +12,9 @@ constexpr size_t kMaxBacklogBytes = 64 << 20;
 constexpr size_t kEntryOverheadBytes = 160;
 // A group is written after this long, or when it is this large.
 constexpr Duration kGatherTime = 25ms;
-constexpr size_t kGroupBytes = 512 << 10;
+constexpr size_t kGroupBytes = 256 << 10;
+// With this much waiting, push() waits for the disk as flush() does.
+constexpr size_t kBusyBytes = 4 * kGroupBytes;
 
 size_t bytes_of(const Entry& entry) {
   return entry.key.size() + entry.value.size() + kEntryOverheadBytes;
@@ -41,7 +43,9 @@ void WriteQueue::work() {
   while (true) {
     work_came_.wait(lock, [&] { return closing_ || !unwritten_.empty(); });
     if (unwritten_.empty()) return;
-    work_came_.wait_for(lock, kGatherTime, [&] { return closing_ || wanted_ > done_; });
+    work_came_.wait_for(lock, kGatherTime, [&] {
+      return closing_ || wanted_ > done_ || unwritten_bytes_ >= kGroupBytes;
+    });
     for (const uint64_t goal = done_ + unwritten_.size(); done_ < goal;) write_group(lock);
   }
 }
@@ -67,6 +71,7 @@ void WriteQueue::write_group(std::unique_lock<std::mutex>& lock) {
   if (failure) failure_ = failure;
   // After a failure the rest would leave a gap.
   for (size_t left = failure ? unwritten_.size() : group.size(); left > 0; --left, ++done_) {
+    unwritten_bytes_ -= unwritten_.front()->bytes;
     unwritten_.pop_front();
   }
   lock.unlock();
@@ -79,19 +84,20 @@ void WriteQueue::push(Batch& batch, Seq last) {
     database_->write(batch);
     return written_(last);
   }
-  if (backlog_bytes_ >= kGroupBytes) flush();
+  if (backlog_bytes_ >= kBusyBytes) flush();
   poll();
   const auto item = std::make_shared<Item>(Item{.last = last});
   for (const Entry& entry : batch.puts) item->bytes += bytes_of(entry);
-  bool first = false;
+  bool wakes = false;
   {
     const std::lock_guard lock(mutex_);
     if (failure_) throw Error(*failure_);
     item->batch = std::exchange(batch, {});
-    first = unwritten_.empty();
+    unwritten_bytes_ += item->bytes;
+    wakes = unwritten_.empty() || unwritten_bytes_ >= kGroupBytes;
     unwritten_.push_back(item);
   }
-  if (first) work_came_.notify_one();
+  if (wakes) work_came_.notify_one();
   backlog_.push_back(item);
   backlog_bytes_ += item->bytes;
   for (const Entry& entry : item->batch.puts) {

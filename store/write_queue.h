@@ -63,6 +63,7 @@ class WriteQueue {
   std::condition_variable work_done_;
   // All guarded by mutex_. The counts are of batches, from the first.
   std::deque<std::shared_ptr<const Item>> unwritten_;
+  size_t unwritten_bytes_ = 0;
   uint64_t done_ = 0;
   uint64_t wanted_ = 0;   // flush() has asked for this many
   uint64_t overdue_ = 0;  // and has given up on this many

@@ -267,8 +267,9 @@ void Writer::end_epoch() {
 
 std::vector<Record> Writer::commit() {
   if (last_ - epoch_.after >= std::max<Seq>(kMinEpochRecords, heads_.size())) end_epoch();
-  texts_.resize(
-      std::clamp(kCacheBytesPerObject * heads_.size(), kLeastCacheBytes, kMostCacheBytes));
+  // Files bring versions far faster than a cluster does, and for a short while.
+  const size_t wanted = live_ ? kCacheBytesPerObject * heads_.size() : kMostCacheBytes;
+  texts_.resize(std::clamp(wanted, kLeastCacheBytes, kMostCacheBytes));
   const auto is_deletion = [](const Record& record) {
     const auto* seen = record.as<Observation>();
     return seen != nullptr && seen->change == Observation::Change::kDeleted;

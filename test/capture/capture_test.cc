@@ -220,6 +220,23 @@ TEST_F(CaptureTest, TheFirstReleasesDataDirectoryAndCaptureStillOpen) {
   EXPECT_EQ(history(), "~a2 ~a5 [~a6] [~a7] ~a8 -a?");
 }
 
+TEST_F(CaptureTest, ADiskWithNoRoomForTheLastRecordFailsTheImportAndASecondTryAddsIt) {
+  std::mt19937 random(1);
+  std::string noise;
+  while (noise.size() < 1'000'000) noise += std::to_string(random());
+  const std::string file = scratch / "stream";
+  std::ofstream(file) << kStream << line("ADDED", pod("large", "b", 4).set("status", noise));
+  const std::string path = scratch / "small";
+  SmallDisk disk(path.c_str());
+  const auto open_log = [&] { return Log::open(path, Log::Mode::kWrite, disk.env()); };
+
+  disk.resize(200'000);
+  EXPECT_THAT(error_of([&] { import_files(*open_log(), {file}); }), HasSubstr("No space"));
+  disk.resize(1 << 30);
+  import_files(*open_log(), {file});
+  EXPECT_EQ(open_log()->verify().records, 4);
+}
+
 TEST_F(CaptureTest, MutatedInputIsTakenOrRefusedButNeverBreaksTheLog) {
   record_a_controller();
   const std::vector<std::string> seeds{
