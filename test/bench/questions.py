@@ -78,7 +78,7 @@ def _refusal(asker: subprocess.Popen[str], expected: Sequence[str]) -> bool:
 @contextmanager
 def _recorder(cluster: Cluster, data: Path, wrapper: Sequence[str] = ()) -> Iterator[Logbook]:
     """It carries on that log, and drops none of it."""
-    logbook = Logbook(cluster.dir, cluster.plane.kubeconfig("logbook"),
+    logbook = Logbook(Path(tempfile.mkdtemp(dir=cluster.dir)), cluster.plane.kubeconfig("logbook"),
                       [f"--data-dir={data}", "--retain-age=0", "--retain-size=0"])
     logbook.wrapper = [*wrapper]
     try:
