@@ -1,6 +1,7 @@
 """What the tests of the web page share: a server, a browser, and a link between them."""
 
 import functools
+import json
 import socket
 import tempfile
 import threading
@@ -131,8 +132,10 @@ class PageTest(unittest.TestCase):
         return forwarder
 
     def link(self, part: str = "") -> str:
-        """The URL's fragment, once it has `part`."""
-        until(lambda: part in self.page.evaluate("location.hash"), f"{part} in the URL")
+        """The URL's fragment, once it has `part` and the page has left the place before it."""
+        # The URL changes first. The page gives the history's entry a state when it follows.
+        there = f"history.state !== null && location.hash.includes({json.dumps(part)})"
+        until(lambda: bool(self.page.evaluate(there)), f"{part} in the URL")
         return str(self.page.evaluate("location.hash"))
 
     def place(self, part: str = "") -> dict[str, str]:
