@@ -187,7 +187,7 @@ class Replay {
     } else if (record.as<Coverage>() != nullptr) {
       reading_.emplace_back(record);
     } else if (auto update = current_.planner->projection().prepare(record)) {
-      bytes_ += update->entry.text.size();
+      bytes_ += update->text.size();
       reading_.emplace_back(std::move(*update));
     }
   }

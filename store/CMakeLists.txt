@@ -1,7 +1,6 @@
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET GLOBAL rocksdb)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 logbook_library(store USES base LINKS OpenSSL::Crypto PkgConfig::re2 PkgConfig::rocksdb
-                                      PkgConfig::xxhash PkgConfig::zstd)
+                                      PkgConfig::xxhash)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/compression.h"
 #include "base/logging.h"
 #include "base/metrics.h"
 #include "store/stored_reader.h"

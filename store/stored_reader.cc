@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/compression.h"
 #include "base/error.h"
 
 namespace logbook::store {

@@ -4,7 +4,6 @@
 
 #include <list>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 
 #include "store/record.h"
@@ -13,11 +12,6 @@ namespace logbook::store {
 
 // The most decompressions that any text takes to read.
 inline constexpr int kMaxDepth = 24;
-
-std::string compress(std::string_view text, std::string_view prefix);
-// Throws Error::kCorrupt.
-std::string decompress(std::string_view bytes, std::string_view prefix);
-size_t decompressed_size(std::string_view bytes);
 
 // The most recently used texts, by record. It always has room for the last one.
 class TextCache {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/compression.h"
 #include "base/json_text.h"
 #include "base/logging.h"
 #include "store/facts_index.h"

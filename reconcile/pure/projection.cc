@@ -57,7 +57,7 @@ const Projection::Entry* Projection::entry(const ObjectKey& key) const {
 
 Object Projection::object(const Entry& entry) const {
   const auto& [seq, json] = parsed_[entry.seq % kParsedSlots];
-  if (seq != entry.seq) remember(entry.seq, Json::parse(entry.text));
+  if (seq != entry.seq) remember(entry.seq, Json::parse(entry.text.unpack()));
   return Object(json);
 }
 
@@ -77,7 +77,7 @@ std::optional<Projection::Update> Projection::prepare(const Record& record) cons
   const Input* wanted = input(seen->key.kind);
   if (wanted == nullptr || (!wanted->ns.empty() && wanted->ns != seen->key.ns)) return std::nullopt;
 
-  Update update{seen->key, {}, {.seq = record.seq, .born = record.seq}};
+  Update update{.key = seen->key, .entry = {.seq = record.seq, .born = record.seq}};
   try {
     if (seen->change != Observation::Change::kDeleted) {
       Json json = Json::parse(seen->object, wanted->managed_fields ? "" : "managedFields");
@@ -86,10 +86,10 @@ std::optional<Projection::Update> Projection::prepare(const Record& record) cons
       update.json = std::move(json);
     }
     update.entry.deleted = update.json.is_null();
-    if (!update.entry.deleted) update.entry.text = update.json.dump();
+    if (!update.entry.deleted) update.text = update.json.dump();
   } catch (...) {
     update.entry.unreadable = true;
-    update.entry.text = current_exception_text();
+    update.text = current_exception_text();
   }
   return update;
 }
@@ -132,7 +132,8 @@ std::vector<Topic> Projection::apply(Update update) {
     parsed_[stored.seq % kParsedSlots] = {};
     index(update.key, stored, false, topics);
   }
-  stored = std::move(update.entry);
+  update.entry.text = packer_.pack(update.key.kind, std::move(update.text));
+  std::swap(stored, update.entry);  // after an assignment, a tombstone would keep the old buffers
   if (stored.deleted) {
     bury(update.key, stored.seq);
     return topics;

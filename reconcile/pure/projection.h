@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "logbook/input.h"
+#include "reconcile/pure/packed_text.h"
 #include "store/record.h"
 
 namespace logbook {
@@ -33,14 +34,15 @@ class Projection {
     Seq born = 0;  // the first observation of this UID that was folded
     bool deleted = false;
     bool unreadable = false;  // Input::trim or Input::index threw, and `text` is the message
-    std::string text;         // the trimmed object: far smaller than a Json
+    PackedText text;          // the trimmed object: far smaller than a Json
     std::vector<std::string> terms;
   };
 
   // An observation of an input, reduced to what is kept of it.
   struct Update {
     ObjectKey key;
-    Json json;  // null if the object is deleted, hidden or unreadable
+    Json json;         // null if the object is deleted, hidden or unreadable
+    std::string text;  // for the entry, not yet packed
     Entry entry;
   };
 
@@ -80,6 +82,7 @@ class Projection {
   const std::vector<Input> inputs_;
   std::set<std::pair<std::string, std::string>> followed_;  // kinds, each with a namespace or none
   std::map<ObjectKey, Entry> entries_;
+  TextPacker packer_;
   std::set<ObjectKey> unreadable_;
   std::unordered_map<Topic, std::set<Place>> places_by_term_;
   std::deque<std::pair<ObjectKey, Seq>> tombstones_;  // oldest first

@@ -58,7 +58,8 @@ const Input& TrackingView::covering(std::string_view kind, std::string_view ns) 
 
 Object TrackingView::read(const ObjectKey& key, const Projection::Entry& entry) {
   note(key, entry.seq);
-  if (entry.unreadable) throw Error(Error::kInvalid, "cannot read {}: {}", key.text(), entry.text);
+  if (entry.unreadable)
+    throw Error(Error::kInvalid, "cannot read {}: {}", key.text(), entry.text.unpack());
   return projection_.object(entry);
 }
 
