@@ -110,6 +110,8 @@ void Follower::finish_list(const Lister::Snapshot& snapshot, Time started) {
   if (suspect_since_) suspect_since_ = started;
   if (snapshot.version.empty()) suspect_since_.reset();  // its next list is never far off
   context_.journal.observe({}, cursor_);
+  // With no cursor on disk, a restart would list afresh and miss what changed meanwhile.
+  context_.journal.flush();
 
   if (!snapshot.version.empty()) auditor_.schedule();
   caught_up_ = true;

@@ -92,6 +92,16 @@ class Recording(ClusterTest):
         self.assertEqual([each["object"] for each in self.recorded(logbook, "web", 31)], written)
         self.assertEqual(self.coverage(logbook, "hole"), [])
 
+    def test_a_kill_as_soon_as_a_new_recorder_is_ready_loses_nothing(self):
+        for name in (f"new-{count}" for count in range(5)):
+            logbook = self.start_logbook(NARROW, name=name)
+            logbook.kill()
+            self.kube.create("configmap", {"metadata": {"name": name}})
+            self.kube.patch("configmap", name, {"data": {"a": "1"}})
+            logbook.start()
+            self.assertEqual(self.recorded(logbook, name)[0]["object"].get("data"), None)
+            logbook.stop()
+
     def test_a_crd_is_followed_from_its_installation_to_its_removal(self):
         logbook = self.start_logbook()
         self.plane.install([crd(WIDGET)])
