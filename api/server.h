@@ -29,6 +29,8 @@ struct ServerOptions {
   ControllerFactory controllers;
   // The log is being written, so its end is the present. The metric logbook_findings is kept too.
   bool recording = false;
+  // Whether a dry run has objects that it has not yet decided on. Any thread may call it.
+  std::function<bool()> undecided = [] { return false; };
   query::Budget* budget = &query::Budget::of_process();  // it must outlive the Server
 };
 

@@ -7,7 +7,12 @@ namespace logbook::api {
 
 void answer(const Call& call, const v1::ShadowRequest& request,
             const Send<v1::ShadowResponse>& send) {
+  const bool undecided = call.options.undecided();  // before the snapshot is taken
   const Question asked(call, request);
+  if (undecided) {
+    call.warn(
+        "the dry run has not yet looked at every object, so writes may be missing; ask again");
+  }
   send_holes(query::holes(asked.log, {"", asked.selector.scope.ns}, wall_time(), wall_time()),
              send);
   const Encoder encoder({.json_text = request.json_text()});

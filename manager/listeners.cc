@@ -32,15 +32,17 @@ void Listeners::check(const ManagerOptions& options) {
 }
 
 Listeners::Listeners(const ManagerOptions& options, Loop& loop, kube::Api& api, Log& log)
-    : gate_(options.tls.enabled() ? access::cluster_gate(loop, api) : nullptr) {
+    : undecided_(options.dry_run),
+      gate_(options.tls.enabled() ? access::cluster_gate(loop, api) : nullptr) {
   grpc_ = listen(options.listen, api::kDefaultAddress, [&](const std::string& address) {
-    return std::make_unique<api::Server>(log,
-                                         api::ServerOptions{.listen = address,
-                                                            .tls_cert_file = options.tls.cert_file,
-                                                            .tls_key_file = options.tls.key_file,
-                                                            .gate = gate_.get(),
-                                                            .controllers = make_controller,
-                                                            .recording = true});
+    return std::make_unique<api::Server>(
+        log, api::ServerOptions{.listen = address,
+                                .tls_cert_file = options.tls.cert_file,
+                                .tls_key_file = options.tls.key_file,
+                                .gate = gate_.get(),
+                                .controllers = make_controller,
+                                .recording = true,
+                                .undecided = [this] { return undecided_.load(); }});
   });
   web_ = listen(options.web_listen, web::kDefaultAddress, [&](const std::string& address) {
     return std::make_unique<web::Server>(web::Options{address, options.tls, gate_.get()}, *grpc_);

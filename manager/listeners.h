@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -21,10 +22,12 @@ class Listeners {
 
   // Empty: ready.
   void set_not_ready(const std::string& reason);
+  void set_undecided(bool undecided) { undecided_ = undecided; }  // as in api::ServerOptions
   // The loop is turning. Without these, /healthz fails.
   void heartbeat() { admin_->heartbeat(); }
 
  private:
+  std::atomic<bool> undecided_;
   std::unique_ptr<access::Gate> gate_;
   std::unique_ptr<api::Server> grpc_;
   std::unique_ptr<web::Server> web_;

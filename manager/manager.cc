@@ -187,6 +187,9 @@ void Manager::take_stock() {
   } else {
     listeners_->set_not_ready(replica_->caught_up() ? "" : "catching up with the cluster");
   }
+  if (const auto& engine = replica_->engine(); options_.dry_run) {
+    listeners_->set_undecided(!replica_->caught_up() || !engine || !engine->has_seen_all());
+  }
   if (uploader_) {
     using Role = archive::Uploader::Role;
     uploader_->set_role(!replica_->caught_up() ? Role::kCatchingUp

@@ -15,9 +15,18 @@ bool rolls_pods(const Action& action) {
          action.body["spec"].has("template");
 }
 
-bool withheld(const Attempt& attempt) {
-  return !attempt.outcomes.empty() &&
-         attempt.outcomes.back().as<Outcome>()->result == Outcome::Result::kWithheld;
+bool ended(const Attempt& attempt, Outcome::Result result) {
+  return !attempt.outcomes.empty() && attempt.outcomes.back().as<Outcome>()->result == result;
+}
+
+// A dry run's write counts from its decision on, since its fence may be slow or unable to read.
+bool withheld(const Reader& log, const Record& decision, const Attempt& attempt) {
+  if (ended(attempt, Outcome::Result::kWithheld)) return true;
+  if (attempt.action.verb == Action::Verb::kEffect || ended(attempt, Outcome::Result::kStopped)) {
+    return false;
+  }
+  const std::optional<Record> settings = log.settings_at(decision.seq);
+  return settings && settings->as<Settings>()->flags["dryRun"].boolean();
 }
 
 // Null unless it is alive.
@@ -74,8 +83,9 @@ void shadow(const Reader& log, const Selector& selector,
     for (const Seq seq : standing) {
       const Record decision = log.record(seq).value();
       for (Attempt& attempt : attempts_of(log, decision)) {
-        const bool wanted = withheld(attempt) && rolls_pods(attempt.action) == rolling &&
-                            selector.covers(attempt.action.target);
+        const bool wanted = rolls_pods(attempt.action) == rolling &&
+                            selector.covers(attempt.action.target) &&
+                            withheld(log, decision, attempt);
         if (wanted && !visit(describe_write(log, decision, std::move(attempt)))) return;
       }
     }

@@ -62,6 +62,10 @@ class Engine::Impl {
            std::ranges::none_of(tasks_, [](const auto& task) { return task.second.unsettled(); });
   }
 
+  bool has_seen_all() const {
+    return std::ranges::all_of(tasks_, [](const auto& task) { return task.second.has_had_turn(); });
+  }
+
   size_t tasks() const { return tasks_.size(); }
 
  private:
@@ -245,6 +249,8 @@ Engine::~Engine() = default;
 void Engine::resume() { impl_->resume(); }
 
 bool Engine::at_rest() const { return impl_->at_rest(); }
+
+bool Engine::has_seen_all() const { return impl_->has_seen_all(); }
 
 size_t Engine::tasks() const { return impl_->tasks(); }
 

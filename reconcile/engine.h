@@ -41,6 +41,8 @@ class Engine {
   void resume();
   // Whether nothing is queued, under way, or held back to be sent later.
   bool at_rest() const;
+  // Whether each reconciler has run for each of its living subjects.
+  bool has_seen_all() const;
   // How many pairs of a reconciler and a subject it keeps.
   size_t tasks() const;
 

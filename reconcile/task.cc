@@ -46,6 +46,7 @@ void count_fault(const std::string& reconciler) {
 }
 
 void Task::take_turn(bool retry) {
+  has_had_turn_ = true;
   turn_ = std::make_unique<Turn>();
   turn_->retry = retry;
   turn_->cause = engine_.queue.cause(id_) != 0 ? engine_.queue.cause(id_) : held_cause_;

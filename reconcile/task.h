@@ -53,6 +53,7 @@ class Task {
 
   size_t reconciler() const { return reconciler_; }
   const ObjectKey& subject() const { return subject_; }
+  bool has_had_turn() const { return has_had_turn_; }
   // Whether a retry or an effect's answer is still to come.
   bool unsettled() const { return retrying_ || attempts_.awaits_answer(); }
 
@@ -96,6 +97,8 @@ class Task {
   TaskId id_;
   size_t reconciler_;
   ObjectKey subject_;
+
+  bool has_had_turn_ = false;
 
   Seq life_ = 0;  // Projection::Entry::born of the subject that the following are about
   int64_t generation_ = 0;

@@ -3,7 +3,7 @@
 import json
 import re
 
-from rig import LOGBOOK, ClusterTest, Process, free_port, service, until
+from rig import LOGBOOK, ClusterTest, Process, command, free_port, holds, service, until
 
 DEPLOYMENT = "web-00001-deployment"
 
@@ -48,6 +48,19 @@ class Questions(ClusterTest):
         self.kube.patch("deployment", DEPLOYMENT, {"spec": {"template": {"spec": pod}}})
         until(lambda: "would roll 1 Deployment," in self.ask(shadow, "shadow"), "a withheld roll")
         self.assertRegex(self.ask(shadow, "shadow"), r"(?s)\AROLLS PODS .*example.com/by-hand")
+
+    def test_shadow_warns_until_the_dry_run_has_looked_at_every_object(self):
+        def warns():
+            done = command(LOGBOOK, "shadow", "--server", shadow.address, status=None)
+            return done.returncode == 0 and done.stderr
+
+        shadow = self.start_controller("--dry-run")
+        shadow.stop()
+        with self.proxy.holding("revision"):  # so that it cannot catch up again
+            shadow.start(wait=False)
+            self.assertIn("not yet looked at every object", until(warns, "a warning"))
+            holds(warns, "it warns")
+        until(lambda: warns() == "", "an answer with no warning")
 
     def test_shadow_says_what_would_stop_new_revisions_and_routes(self):
         registry = f"127.0.0.1:{free_port()}"

@@ -279,6 +279,21 @@ TEST_F(Causes, ShadowPutsRollsFirstAndForgetsWhatALaterDecisionDropped) {
   EXPECT_THAT(withheld(), IsEmpty());
 }
 
+TEST_F(Causes, ShadowListsADryRunsWriteUntilAFenceStopsIt) {
+  const Seq revision = create(kRevision);
+  decide(kRevision, revision, {kCreateWeb});
+  EXPECT_THAT(withheld(), IsEmpty());
+  journal->append(Settings{"test", "serving", {{"dryRun", true}}, {}});
+  EXPECT_THAT(withheld(), IsEmpty());
+
+  const Seq decision = decide(kRevision, revision, {kCreateWeb});
+  EXPECT_THAT(withheld(), ElementsAre("create web"));
+  outcome(decision, Result::kUnknown, kWeb);
+  EXPECT_THAT(withheld(), ElementsAre("create web unknown"));
+  outcome(decide(kRevision, revision, {kCreateWeb}), Result::kStopped, kWeb);
+  EXPECT_THAT(withheld(), IsEmpty());
+}
+
 TEST_F(Causes, NoWayOfReadingShowsAHiddenObject) {
   deploy();
   const auto shown = without(kWeb);
