@@ -292,13 +292,15 @@ class JsonSplitter final : public Splitter {
   }
 
   std::optional<Fault> find_fault() const {
-    const std::string_view text = trimmed_entry();
+    // What is no object is part of a list, or its end, and makes sense only after a list's start.
+    const std::string_view lead = entry_text().starts_with('{') ? "" : R"({"items":[)";
+    const std::string text = std::string(lead).append(trimmed_entry());
     rapidjson::MemoryStream stream(text.data(), text.size());
     rapidjson::BaseReaderHandler<> ignore;
     const rapidjson::ParseResult result =
         rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, ignore);
     if (result) return std::nullopt;
-    return Fault{std::min(result.Offset(), text.size()),
+    return Fault{std::clamp(result.Offset(), lead.size(), text.size()) - lead.size(),
                  rapidjson::GetParseError_En(result.Code())};
   }
 

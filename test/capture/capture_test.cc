@@ -87,6 +87,19 @@ TEST_F(CaptureTest, AnythingElseThatIsWrongNamesFileLineAndCause) {
   EXPECT_THAT(error_of([&] { check_readable({scratch / "absent"}); }), HasSubstr("No such file"));
 }
 
+TEST_F(CaptureTest, AFaultBetweenOrAfterTheItemsOfAListNamesItsOwnLineAndCause) {
+  const std::string items = "{\n \"items\": [\n" + kFirst.dump() + "\n";
+  const std::map<std::string, std::string> causes{
+      {" ],\n}\n", "line 5: not valid JSON: Missing a name for object member"},
+      {" ]\n \"kind\": \"List\"\n}\n", "line 5: not valid JSON: Missing a comma"},
+      {" ],\n \"kind\": \"List\",\n \"metadata\" {}\n}\n",
+       "line 6: not valid JSON: Missing a colon"},
+      {" ,\n }\n]}\n", "line 5: not valid JSON: Invalid value"}};
+  for (const auto& [rest, cause] : causes) {
+    EXPECT_THAT(refusal(items + rest), HasSubstr(cause)) << rest;
+  }
+}
+
 TEST_F(CaptureTest, ALineCutAnywhereCostsOnlyThatLine) {
   const std::string first = line("ADDED", kFirst);
   const std::string middle = line("MODIFIED", kSecond);
