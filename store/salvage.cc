@@ -9,6 +9,7 @@
 #include "base/logging.h"
 #include "store/files.h"
 #include "store/format.h"
+#include "store/view.h"
 
 namespace logbook::store {
 namespace {

@@ -1,5 +1,6 @@
 // Certificates, and what Routes, DomainMappings and Revisions make of them.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

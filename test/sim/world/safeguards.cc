@@ -1,5 +1,7 @@
 #include "test/sim/world/safeguards.h"
 
+#include <algorithm>
+
 #include "reconcile/pure/tracking_view.h"
 #include "test/sim/model/kinds.h"
 #include "test/unfenced/wrappers.h"
