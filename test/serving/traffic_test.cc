@@ -45,6 +45,24 @@ TEST_F(TrafficTest, TheOldRevisionStaysReachableUntilTheIngressIsReady) {
   }
 }
 
+TEST_F(TrafficTest, TrafficGoesToARevisionOnlyBehindAFenceOnIt) {
+  deploy("web", "dev.local/web:1");
+  deploy("web", "dev.local/web:2");
+  deploy("web", "dev.local/web:2",
+         "[{revisionName: web-00001, percent: 10}, {revisionName: web-00002, percent: 90}]");
+  deploy("web", "dev.local/web:2",
+         "[{revisionName: web-00001, percent: 20}, {revisionName: web-00002, percent: 80}]");
+  std::vector<std::string> fenced;  // the Revisions, for each write to the Ingress
+  for (const Action& action : writes) {
+    if (action.target != key(kind::kIngress, "web")) continue;
+    fenced.emplace_back();
+    for (const ObjectKey& fence : action.fences) {
+      if (fence.kind == kind::kRevision.name) fenced.back() += fence.name;
+    }
+  }
+  EXPECT_THAT(fenced, ElementsAre("web-00001", "web-00002", "web-00001", ""));
+}
+
 TEST_F(TrafficTest, TheLatestReadyRevisionNeverFallsBack) {
   deploy("web", "dev.local/web:1");
   deploy("web", "dev.local/web:2");

@@ -119,6 +119,19 @@ void keep_marks(Work& work, const ObjectKey& ingress_key, const Lookup& ingress)
     drop_unused_marks(work, referents, ingress_key);
 }
 
+// A late stream can show a mark that was since taken off, on a Revision that was since collected.
+void fence_new_traffic(Work& work, const ObjectKey& ingress_key, const Lookup& ingress,
+                       const Json& wanted) {
+  std::set<std::string> gaining = Ingress(Object(wanted)).backends();
+  if (ingress.present()) {
+    for (const std::string& revision : Ingress(*ingress).backends()) gaining.erase(revision);
+  }
+  for (Action& action : work.plan.actions) {
+    if (action.target != ingress_key) continue;
+    for (const std::string& revision : gaining) action.fence(work.key(kind::kRevision, revision));
+  }
+}
+
 bool clear_marks(Work& work) {
   const Object& route = work.subject;
   // Its successor, of the same name, takes the marks over.

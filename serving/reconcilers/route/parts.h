@@ -31,6 +31,9 @@ struct TrafficGroup {
 
 // Marks what the Route refers to, and unmarks what `ingress` has stopped sending traffic to.
 void keep_marks(Work& work, const ObjectKey& ingress_key, const Lookup& ingress);
+// Makes a planned write to the Ingress rest on each Revision that `wanted` adds to its backends.
+void fence_new_traffic(Work& work, const ObjectKey& ingress_key, const Lookup& ingress,
+                       const Json& wanted);
 // For a Route that is being deleted. Says whether all of its marks are dealt with.
 bool clear_marks(Work& work);
 

@@ -177,7 +177,9 @@ void direct_traffic(Work& work, const Lookup& ingress) {
   if (!ingress.present()) work.status.set("traffic", traffic);
   if (!prepared) return;
   work.concerning(condition::kIngressReady);
-  ensure_ingress(work, ingress, tls.applied_to(make_ingress(work, groups, rollouts), ingress));
+  const Json wanted = make_ingress(work, groups, rollouts);
+  ensure_ingress(work, ingress, tls.applied_to(wanted, ingress));
+  fence_new_traffic(work, ingress_key(work), ingress, wanted);
   tls.fence_write_to(ingress);
   if (!work.is_refused(ingress_key(work))) work.status.set("traffic", traffic);
 
