@@ -36,6 +36,10 @@ bool Attempts::Attempt::is_for(const Action& action) const {
          (verb != Action::Verb::kEffect || (effect == action.effect && request == action.body));
 }
 
+bool Attempts::Attempt::is_in(const Plan& plan) const {
+  return std::ranges::any_of(plan.actions, [&](const Action& action) { return is_for(action); });
+}
+
 const Attempts::Attempt* Attempts::find(const Action& action) const {
   const auto found =
       std::ranges::find_if(attempts_, [&](const Attempt& each) { return each.is_for(action); });
@@ -63,10 +67,20 @@ Feedback Attempts::feedback() const {
   return feedback;
 }
 
+// The backoff stays, for a reconciler that plans the write again as soon as the refusal is gone.
+bool Attempts::withdraw_refusals(const Plan& plan) {
+  bool any = false;
+  for (Attempt& attempt : attempts_) {
+    if (attempt.error.empty() || attempt.verb == Action::Verb::kEffect || attempt.is_in(plan))
+      continue;
+    attempt.error.clear();
+    any = true;
+  }
+  return any;
+}
+
 void Attempts::keep_only(const Plan& plan) {
-  std::erase_if(attempts_, [&](const Attempt& attempt) {
-    return std::ranges::none_of(plan.actions, [&](const Action& a) { return attempt.is_for(a); });
-  });
+  std::erase_if(attempts_, [&](const Attempt& attempt) { return !attempt.is_in(plan); });
   if (attempts_.empty()) attempts_.shrink_to_fit();
 }
 

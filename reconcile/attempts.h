@@ -17,6 +17,8 @@ namespace logbook {
 class Attempts {
  public:
   Feedback feedback() const;
+  // Takes back the refusals of writes that `plan` no longer holds. Says whether there were any.
+  bool withdraw_refusals(const Plan& plan);
   void keep_only(const Plan& plan);
   // The subject's spec has changed, so what was refused deserves a new try now.
   void hurry();
@@ -59,6 +61,7 @@ class Attempts {
     std::optional<Json> result;
 
     bool is_for(const Action& action) const;
+    bool is_in(const Plan& plan) const;
   };
 
   const Attempt* find(const Action& action) const;

@@ -79,11 +79,15 @@ void Task::decide() {
                    {{"reconciler", reconciler.name}})
       .Observe(to_seconds(engine_.loop.uptime() - started));
 
+  // A pass that was cut short says nothing of which actions are still wanted.
+  if (pass.fault.empty() && pass.unlisted.empty()) {
+    // The plan may rest on a refusal that no longer holds, and nothing else would correct it.
+    if (attempts_.withdraw_refusals(pass.plan)) return decide();
+    attempts_.keep_only(pass.plan);
+  }
   turn_->plan = std::move(pass.plan);
   engine_.queue.listen(id_, std::move(pass.topics));
   note_fault(reconciler, pass.fault);
-  // A pass that was cut short says nothing of which actions are still wanted.
-  if (pass.fault.empty() && pass.unlisted.empty()) attempts_.keep_only(turn_->plan);
   turn_->decision =
       engine_.journal.append(Decision{.reconciler = reconciler.name,
                                       .subject = subject_,

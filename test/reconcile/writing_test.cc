@@ -5,6 +5,11 @@ namespace {
 
 using Writing = EngineTest;
 
+std::optional<sim::Reply> refuse_images(Json& object, const Object*) {
+  if (object["kind"] != "Image") return std::nullopt;
+  return sim::Reply::failure(403, "Forbidden", "exceeded quota");
+}
+
 TEST_F(Writing, ReadsItsOwnWritesWithEveryStreamLate) {
   start();
   link.hold(sim::kImage);
@@ -77,10 +82,7 @@ TEST_F(Writing, TheStatusWaitsForAWriteThatIsInDoubt) {
 
 TEST_F(Writing, ARefusalReachesTheStatusIsFoldedIntoOneEventAndClears) {
   deploy();
-  server.admit = [](Json& object, const Object*) -> std::optional<sim::Reply> {
-    if (object["kind"] != "Image") return std::nullopt;
-    return sim::Reply::failure(403, "Forbidden", "exceeded quota");
-  };
+  server.admit = refuse_images;
   start();
   run(3min);
   EXPECT_EQ(state(), "exceeded quota");
@@ -90,6 +92,32 @@ TEST_F(Writing, ARefusalReachesTheStatusIsFoldedIntoOneEventAndClears) {
   server.admit = nullptr;
   run(31s);
   EXPECT_EQ(state(), "ready");
+}
+
+TEST_F(Writing, ARefusalClearsWhenSomeoneElseMakesTheChange) {
+  start_settled();
+  server.admit = refuse_images;
+  server.patch(kOwner, {{"spec", {{"image", "b"}}}});
+  run(1min);
+  ASSERT_EQ(state(), "exceeded quota");
+  server.admit = nullptr;
+  server.patch(kChild, {{"spec", {{"image", "b"}}}});
+  run(1min);
+  EXPECT_EQ(state(), "ready");
+}
+
+TEST_F(Writing, AReconcilerThatDropsARefusedWriteStillBacksOff) {
+  controller.reconcilers = [](const Json&) {
+    const auto plan = [](const Pass& pass) {
+      return pass.feedback.refusals.empty() ? keep_image(pass, "") : Plan();
+    };
+    return std::vector<Reconciler>{{"image", sim::kRevision, plan}};
+  };
+  deploy();
+  server.admit = refuse_images;
+  start();
+  run(3min);
+  EXPECT_LT(sent(kPost, "/images"), 20);
 }
 
 TEST_F(Writing, AFieldThatAWebhookRewritesGetsOneWriteAndThenRest) {
